@@ -13,6 +13,7 @@ test: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -n auto -q
 
 # Needs a built book, and Chromium or Chrome on the PATH or named in CHROMIUM.

@@ -25,7 +25,7 @@ sphinx:
     - sphinx-mathjax-offline
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
-    - analysis.report.sphinx_extension
+    - analysis.report.render.sphinx_extension
   config:
     bibtex_reference_style: author_year
     autodoc_typehints: none

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from analysis.report.build import BuildError, build_book
+from analysis.report.render.build import BuildError
 from analysis.resources import DEFAULT_SEED
 
 MISTAKE_STATUS = 2
@@ -42,6 +42,8 @@ def build(
     out: Annotated[Path, Option(help="The folder to write to.")] = Path("_build/html"),
 ) -> None:
     """Build the book."""
+    from analysis.book.build import build_book
+
     build_book(out, quick)
     _tell(f"Open {out / 'index.html'}")
 
@@ -65,10 +67,10 @@ def evaluate(
 ) -> None:
     """Measure how well columns of risks predict an outcome."""
     import analysis
-    from analysis.cohorts.reading import read_table
-    from analysis.cohorts.values import as_numbers, as_risks
     from analysis.columns import column
-    from analysis.report import terminal, text
+    from analysis.reading.tables import read_table
+    from analysis.reading.values import as_numbers, as_risks
+    from analysis.report.render import terminal, text
 
     table = read_table(file)
     measured = analysis.evaluate(
@@ -100,9 +102,9 @@ def score(
     ] = False,
 ) -> None:
     """Print the file as CSV, with a published model's risks added."""
-    from analysis.cohorts.reading import interpret, read_cells
     from analysis.columns import normalise, suggestion
-    from analysis.report import terminal
+    from analysis.reading.tables import interpret, read_cells
+    from analysis.report.render import terminal
     from analysis.scores.catalogue import PUBLISHED
 
     published = PUBLISHED.get(normalise(model))
@@ -122,7 +124,7 @@ def init(
     out: Annotated[Path, Option(help="The study file to write.")] = Path("study.yml"),
 ) -> None:
     """Write a commented study file from the file's columns."""
-    from analysis.study.starter import write_starter
+    from analysis.study.file.starter import write_starter
 
     sys.stdout.write(write_starter(file, out))
     _tell(f"Wrote {out}. Check its guesses, then run: riskbook report {out} --out report")
@@ -145,8 +147,8 @@ def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A report's model folder.")], file: Table
 ) -> None:
     """Print the file as CSV, with a saved model's risks added."""
-    from analysis.cohorts.reading import interpret, read_cells
-    from analysis.report import terminal
+    from analysis.reading.tables import interpret, read_cells
+    from analysis.report.render import terminal
     from analysis.study.saved import load_model
 
     saved = load_model(model)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+import numpy as np
 import pandas as pd
 
 
@@ -48,3 +49,17 @@ def model_place(names: pd.Index, wanted: object) -> int:
     if len(places) != 1:
         raise ValueError(f"There is no model {wanted!r}.{suggestion(wanted, names)}")
     return places[0]
+
+
+def refuse(values: pd.Series, wrong: pd.Series | np.ndarray, cause: str) -> None:
+    """Raise a ValueError that names the column and its first wrong row, if there is one."""
+    places = np.flatnonzero(wrong)
+    if not places.size:
+        return
+    value = values.iloc[places[0]]
+    shown = f"{value:g}" if isinstance(value, float) else repr(str(value))
+    count = f" ({places.size:,} such rows)" if places.size > 1 else ""
+    raise ValueError(
+        f"Column {values.name!r}, row {values.index[places[0]]}: {shown} {cause}{count}. "
+        "Rows are numbered as in the file, or by a DataFrame's index."
+    )

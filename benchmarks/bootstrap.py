@@ -18,9 +18,9 @@ from sklearn import metrics
 from threadpoolctl import threadpool_limits
 from usage import peak_gigabytes
 
-from analysis.inference.bootstrap import replicates
-from analysis.inference.lanes import LANES
-from analysis.inference.resampling import Resampler, resampled_weights
+from analysis.inference.bootstrap.lanes import LANES
+from analysis.inference.bootstrap.measuring import replicates
+from analysis.inference.bootstrap.resampling import Resampler, resampled_weights
 from analysis.inputs import check
 from analysis.metrics.request import CEM_GRID
 

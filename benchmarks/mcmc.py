@@ -23,14 +23,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.cohorts.cardiac import simulate
-from analysis.models.bayesian import bayesian_update, collapse, load_arviz
+from analysis.book.datasets.cardiac import simulate
+from analysis.book.studies import STUDIES
+from analysis.models.bayes.bayesian import bayesian_update, collapse, load_arviz
 from analysis.models.encoding import learn
-from analysis.models.frozen import design_matrix
-from analysis.scores.logistic_euroscore import LogisticEuroscore
-from analysis.study.book import STUDIES
-from analysis.study.rows import UPDATE, select
-from analysis.study.spec import load_study
+from analysis.models.frozen.parts import design_matrix
+from analysis.scores.cardiac.logistic_euroscore import LogisticEuroscore
+from analysis.study.file.spec import load_study
+from analysis.study.patients.rows import UPDATE, select
 
 PARTS = ("ours", "peer", "peer-collapsed")
 REPEATS = 5

@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 from usage import peak_gigabytes
 
 import analysis
-from analysis.cohorts import cardiac
+from analysis.book.datasets import cardiac
 from analysis.resources import DEFAULT_SEED
 
 CASES = ("evaluate", "compare", "study")
@@ -50,7 +50,7 @@ def risk_table(scale: float) -> tuple[np.ndarray, pd.DataFrame]:
 def prepare(case: str, scale: float) -> tuple[int, Callable[[], Any]]:
     """The number of patients, and the work to be timed."""
     if case == "study":
-        from analysis.study.book import STUDIES
+        from analysis.book.studies import STUDIES
 
         registry = cardiac.simulate(scale, DEFAULT_SEED)
         return len(registry), partial(analysis.run_study, STUDIES["cardiac"], table=registry)

@@ -2,7 +2,7 @@
 
 import time
 
-from analysis.cohorts.lung_population import population
+from analysis.book.datasets.lung_population import population
 from analysis.scores.catalogue import PUBLISHED
 
 PEOPLE = 1_000_000

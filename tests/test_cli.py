@@ -11,9 +11,9 @@ import yaml
 import analysis
 from analysis.cli import main
 from analysis.resources import DATA, REFERENCE, ROOT
+from analysis.study.file.spec import load_study
 from analysis.study.running import run_study
 from analysis.study.saved import save_model
-from analysis.study.spec import load_study
 
 BASE = pd.DataFrame(
     {

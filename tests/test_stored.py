@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from analysis import run_study
-from analysis.cohorts.reading import read_table
+from analysis.reading.tables import read_table
+from analysis.study.file.spec import load_study
 from analysis.study.saved import FORMAT_VERSION, load_model
-from analysis.study.spec import load_study
 
 STORED = Path(__file__).parent / "stored"
 every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

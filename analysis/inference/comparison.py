@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import model_place
-from analysis.inference.bootstrap import DEFAULT_N_BOOT, Measurer
-from analysis.inference.intervals import simultaneous_intervals, standard_error
+from analysis.inference.bootstrap.intervals import simultaneous_intervals, standard_error
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
+from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inference.undefined import (
     warn_of_certainty,
     warn_of_gaps,
     warn_of_undefined_resamples,
 )
-from analysis.inference.unseen import smallest_errors
 from analysis.metrics.definitions import METRICS
 from analysis.metrics.request import Options
 from analysis.resources import DEFAULT_SEED

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from analysis.inference.intervals import Z, multiplier
-from analysis.inference.resampling import resampled_weights
+from analysis.inference.bootstrap.intervals import Z, multiplier
+from analysis.inference.bootstrap.resampling import resampled_weights
 from analysis.inference.strategies import evaluate_rules
 from analysis.inputs import Design, Sample, check
 from analysis.metrics.cutoffs import Ranking

@@ -7,12 +7,12 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from analysis.inference.bootstrap import DEFAULT_N_BOOT, Measurer
+from analysis.inference.bootstrap.intervals import Z, single_interval, widened_if_separated
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
+from analysis.inference.bootstrap.resampling import check_resampling
+from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inference.delong import auc_error
-from analysis.inference.intervals import Z, single_interval, widened_if_separated
-from analysis.inference.resampling import check_resampling
 from analysis.inference.undefined import warn_of_gaps, warn_of_undefined_resamples
-from analysis.inference.unseen import smallest_errors
 from analysis.metrics.definitions import METRICS
 from analysis.metrics.request import Options
 from analysis.resources import DEFAULT_SEED

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.inference.bootstrap import Measurer
+from analysis.inference.bootstrap.measuring import Measurer
 from analysis.inference.evaluation import limits
 from analysis.inputs import Sample
 from analysis.metrics.request import Request

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from analysis.inference.resampling import resampled_weights
+from analysis.inference.bootstrap.resampling import resampled_weights
 from analysis.inference.strategies import evaluate_rules
 from analysis.inputs import Design, Sample, check, one_number
 from analysis.metrics.cutoffs import Ranking, Roc

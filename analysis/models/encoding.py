@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.cohorts.values import as_numbers, holds_numbers
-from analysis.columns import column, normalise, suggestion
-from analysis.scores.fields import refuse
+from analysis.columns import column, normalise, refuse, suggestion
+from analysis.reading.values import as_numbers, holds_numbers
 
 Encoding = dict[str, Any]
 

@@ -15,13 +15,13 @@ def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None
     Parameters
     ----------
     tidy
-        The result of `analysis.study.baseline.baseline_table`.
+        The result of `analysis.study.findings.baseline.baseline_table`.
     labels
         Headings for the variables. Others keep their column names.
 
     Examples
     --------
-    >>> from analysis.study.baseline import baseline_table
+    >>> from analysis.study.findings.baseline import baseline_table
     >>> ages = [50, 60, 70, 65, 75, 85]
     >>> patients = pd.DataFrame({"age": ages, "arm": list("AAABBB")})
     >>> tidy = baseline_table(patients, ["age"], by="arm")

@@ -14,7 +14,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.metrics.definitions import METRICS
-from analysis.report import text, words
+from analysis.report import words
+from analysis.report.render import text
 
 Format = str | Callable[[Any], str]
 

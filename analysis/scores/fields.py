@@ -7,25 +7,11 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.columns import normalise
+from analysis.columns import normalise, refuse
 
 FLAG_SPELLINGS = dict.fromkeys(("0", "no", "n", "false"), 0.0) | dict.fromkeys(
     ("1", "yes", "y", "true"), 1.0
 )
-
-
-def refuse(values: pd.Series, wrong: pd.Series | np.ndarray, cause: str) -> None:
-    """Raise a ValueError that names the column and its first wrong row, if there is one."""
-    places = np.flatnonzero(wrong)
-    if not places.size:
-        return
-    value = values.iloc[places[0]]
-    shown = f"{value:g}" if isinstance(value, float) else repr(str(value))
-    count = f" ({places.size:,} such rows)" if places.size > 1 else ""
-    raise ValueError(
-        f"Column {values.name!r}, row {values.index[places[0]]}: {shown} {cause}{count}. "
-        "Rows are numbered as in the file, or by a DataFrame's index."
-    )
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 import analysis
-from analysis.study.rows import Patients
-from analysis.study.sources import Candidate
-from analysis.study.spec import Study
+from analysis.study.file.spec import Study
+from analysis.study.fitting.sources import Candidate
+from analysis.study.patients.rows import Patients
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from analysis.columns import column, normalise
-from analysis.study import choosing
-from analysis.study.candidates import BEST_RECALIBRATED, RECOMMENDED, risks_of
-from analysis.study.development import Development
-from analysis.study.folds import NOTHING, make_folds
-from analysis.study.given import Given
-from analysis.study.leakage import gives_outcome_away
-from analysis.study.learning import Progress, tasks
-from analysis.study.references import predictor_columns
+from analysis.study.file.spec import Prevalences, Study, load_study
+from analysis.study.fitting import choosing
+from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED, risks_of
+from analysis.study.fitting.development import Development
+from analysis.study.fitting.folds import NOTHING, make_folds
+from analysis.study.fitting.given import Given
+from analysis.study.fitting.learning import Progress, tasks
+from analysis.study.fitting.sources import Candidate, Learned, risk_table
+from analysis.study.patients.leakage import gives_outcome_away
+from analysis.study.patients.references import predictor_columns
+from analysis.study.patients.rows import HOLDOUT, TRAIN, Cohort, Patients, load_table, select
 from analysis.study.result import Result, ScoredPatients
-from analysis.study.rows import HOLDOUT, TRAIN, Cohort, Patients, load_table, select
-from analysis.study.sources import Candidate, Learned, risk_table
-from analysis.study.spec import Prevalences, Study, load_study
 
 
 def run_study(
@@ -38,7 +38,7 @@ def run_study(
     Examples
     --------
     >>> from analysis.resources import DATA
-    >>> from analysis.study.spec import load_study
+    >>> from analysis.study.file.spec import load_study
     >>> study = load_study(DATA / "studies" / "rotterdam.yml")
     >>> result = run_study(study.model_copy(update={"predictors": {}}))
     >>> result.reference

@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import ValidationError
 
 from analysis.columns import column, normalise
-from analysis.models import frozen
 from analysis.models.encoding import CLIP, finite_numbers
 from analysis.models.formula import Combination, PlainData
-from analysis.study.given import Given
-from analysis.study.labels import with_blanks
-from analysis.study.sources import Learned, predictor_table, risk_table
+from analysis.models.frozen import parts as frozen
+from analysis.study.fitting.given import Given
+from analysis.study.fitting.sources import Learned, predictor_table, risk_table
+from analysis.study.patients.labels import with_blanks
 
 if TYPE_CHECKING:
     from analysis.study.result import Result
@@ -24,7 +24,7 @@ FORMAT_VERSION = 1
 
 
 class SavedLearner(PlainData):
-    """A learner as plain data; see `analysis.models.frozen`."""
+    """A learner as plain data; see `analysis.models.frozen.parts`."""
 
     columns: dict[str, str]
     learner: dict[str, Any]
@@ -148,7 +148,7 @@ def load_model(directory: str | Path) -> SavedModel:
     >>> from analysis import run_study
     >>> from analysis.resources import DATA
     >>> from analysis.study.saved import save_model
-    >>> from analysis.study.spec import load_study
+    >>> from analysis.study.file.spec import load_study
     >>> study = load_study(DATA / "example" / "study.yml")
     >>> result = run_study(study.model_copy(update={"predictors": {}}))
     >>> with TemporaryDirectory() as folder:

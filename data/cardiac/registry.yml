@@ -1,4 +1,4 @@
-# Parameters of the simulated cardiac surgery registry (analysis/cohorts/cardiac.py).
+# Parameters of the simulated cardiac surgery registry (analysis/book/datasets/cardiac.py).
 # Every `basis` begins with "sourced" or "assumed". A mapping from years to values is
 # interpolated linearly, and is constant beyond its ends.
 

@@ -1,4 +1,4 @@
-# Parameters of the simulated lung cancer populations (analysis/cohorts/lung.py).
+# Parameters of the simulated lung cancer populations (analysis/book/datasets/lung.py).
 # Every `basis` begins with "sourced" or "assumed". The sourced figures describe people aged 55 to
 # 74 in the control arm of the PLCO trial, and are listed with their citations in marginals.csv.
 # Where a value was tuned, it was tuned to those figures and to the sample sizes, before any model

@@ -1,5 +1,5 @@
 # Settings for the trial of when combining helps. Every value is assumed, none is sourced.
-# The keys are explained in analysis/trials/combining/worlds.py.
+# The keys are explained in analysis/book/simulations/combining/worlds.py.
 
 # The risk at which net benefit is measured.
 threshold: 0.2

@@ -1,6 +1,6 @@
 # Settings for the trials of tests and of metrics. Every value is assumed, none is sourced.
 # Models and designs take the fields of Model and Population, in
-# analysis/trials/judging/population.py. Unless stated, a study has 100 events and 10% prevalence.
+# analysis/book/simulations/judging/population.py. Unless stated, a study has 100 events and 10% prevalence.
 
 patients:
   patient_sd: 1.2    # the spread of true log-odds between patients

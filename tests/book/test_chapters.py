@@ -1,9 +1,7 @@
-import ast
 import subprocess
 import sys
 
 import jupytext
-import pytest
 
 from analysis.resources import PACKAGE, ROOT
 
@@ -13,7 +11,6 @@ NOTEBOOKS = sorted(
     for path in folder.rglob("*.md")
     if "{code-cell}" in path.read_text(encoding="utf-8")
 )
-LAYERS = ["scores", "cohorts", "metrics", "inference", "models", "study", "trials", "report", "cli"]
 
 
 def test_notebook_cells_pass_ruff(tmp_path):
@@ -31,12 +28,3 @@ def test_notebook_cells_pass_ruff(tmp_path):
 def test_no_cell_is_skipped():
     # The build does not run a removed cell, so a claim checked in one would go unchecked.
     assert [path.name for path in NOTEBOOKS if "remove-cell" in path.read_text("utf-8")] == []
-
-
-@pytest.mark.parametrize("layer", LAYERS[:-1])
-def test_a_layer_imports_only_from_those_before_it(layer):
-    later = tuple(f"analysis.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :])
-    for path in (PACKAGE / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                assert not (node.module or "").startswith(later), path

@@ -1,6 +1,6 @@
 import re
 
-from analysis.report import provenance
+from analysis.book.reference import provenance
 from analysis.resources import PACKAGE, ROOT
 
 OWN_SEED = re.compile(r"SEED \+|SEED = |(?:seed=|random_state=|default_rng\(\[?)\d")
@@ -10,7 +10,7 @@ def test_every_module_that_sets_a_seed_is_listed():
     setters = {
         path.relative_to(ROOT).as_posix()
         for path in PACKAGE.rglob("*.py")
-        if "report" not in path.relative_to(PACKAGE).parts
+        if path.name != "provenance.py"
         for line in path.read_text(encoding="utf-8").splitlines()
         if OWN_SEED.search(line) and ">>>" not in line
     }

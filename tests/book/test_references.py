@@ -7,14 +7,14 @@ import pytest
 import typer
 import yaml
 
+from analysis.book.reference.built_in import described
 from analysis.cli import app
-from analysis.cohorts import limits
-from analysis.cohorts.reading import READERS
 from analysis.metrics.definitions import METRICS
-from analysis.report.built_in import described
+from analysis.reading import limits
+from analysis.reading.tables import READERS
 from analysis.resources import ROOT
 from analysis.scores.catalogue import PUBLISHED
-from analysis.study import spec
+from analysis.study.file import spec
 from analysis.study.saved import FORMAT_VERSION, SavedModel
 
 COMMANDS = typer.main.get_command(app).commands

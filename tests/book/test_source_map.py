@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from analysis.report import source_map
+from analysis.book.reference import source_map
 from analysis.report.page import Page
 from analysis.resources import ROOT
 

@@ -12,8 +12,8 @@ from scipy import special, stats
 from sklearn import metrics as sk
 
 from analysis import evaluate, replicates
-from analysis.inference.lanes import LANES
-from analysis.inference.resampling import resampled_weights
+from analysis.inference.bootstrap.lanes import LANES
+from analysis.inference.bootstrap.resampling import resampled_weights
 from analysis.inputs import at_horizon, check
 from analysis.metrics.definitions import METRICS
 

@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 from statsmodels.api import families, nonparametric
 
 from analysis import calibration_curve, decision_curve
+from analysis.inference.bootstrap.resampling import resampled_weights
 from analysis.inference.curves import risk_distribution
-from analysis.inference.resampling import resampled_weights
 from analysis.inputs import check
 from analysis.metrics.smoothing import Lowess, observed_rate, smooth_calibration_error
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 
 from analysis import compare, evaluate
-from analysis.inference.unseen import smallest_errors
+from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inputs import check
 from analysis.metrics.request import Request
 

@@ -10,12 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier
 
-from analysis.models import frozen
 from analysis.models.algorithms import boosting, forest, logistic, network, svm
 from analysis.models.algorithms.base import Rows
 from analysis.models.algorithms.calibration import calibrate, ridge_width
+from analysis.models.frozen import parts as frozen
+from analysis.models.frozen.trees import Tree, flatten
 from analysis.models.learners import make_learner
-from analysis.models.trees import Tree, flatten
 
 RNG = np.random.default_rng(0)
 # Rounded, so that many values fall exactly on a tree's threshold.

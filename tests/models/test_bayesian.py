@@ -9,11 +9,12 @@ from scipy.special import log_expit, logit, softmax
 from threadpoolctl import threadpool_limits
 
 from analysis import bayesian_update
-from analysis.cohorts.cardiac import simulate
-from analysis.models import bayesian, frozen
+from analysis.book.datasets.cardiac import simulate
+from analysis.models.bayes import bayesian
+from analysis.models.bayes.posterior import Posterior
+from analysis.models.bayes.sampler import Hamiltonian, Independence
+from analysis.models.frozen import parts as frozen
 from analysis.models.learners import make_learner
-from analysis.models.posterior import Posterior
-from analysis.models.sampler import Hamiltonian, Independence
 from analysis.resources import REFERENCE
 from analysis.scores.catalogue import PUBLISHED
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from analysis.models import frozen
 from analysis.models.encoding import distinct_rows, encode, feature_names, learn
+from analysis.models.frozen import parts as frozen
 
 FITTING = pd.DataFrame(
     {"age": [40, 50, 90, None], "ward": ["B", "b ", "A", None], "grade": [2, 3, 3, 3]}

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from threadpoolctl import threadpool_limits
 
-from analysis.models import frozen
+from analysis.models.frozen import parts as frozen
 from analysis.models.learners import LEARNERS, make_learner, scheme
 
 every_learner = pytest.mark.parametrize("key", LEARNERS)
@@ -99,7 +99,7 @@ def test_saved_models_predict_without_a_learning_library(tmp_path):
 import json, sys
 sys.modules.update(sklearn=None, xgboost=None, arviz=None)
 import pandas as pd
-from analysis.models.frozen import predict
+from analysis.models.frozen.parts import predict
 rows = pd.read_csv(sys.argv[1] + "/patients.csv")
 models = json.load(open(sys.argv[1] + "/models.json"))
 print([predict(model, rows).tolist() for model in models])

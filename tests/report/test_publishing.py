@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.report.publishing import MANIFEST, publish
+from analysis.report.render.publishing import MANIFEST, publish
 
 
 def folder(root, files):

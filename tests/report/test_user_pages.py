@@ -15,8 +15,8 @@ from analysis.report.page import Exhibit
 from analysis.report.user import answer
 from analysis.report.user.notebook import open_report
 from analysis.report.user.writing import shareable_path, stage_report
-from analysis.study.spec import load_study
-from analysis.study.summarising import run_and_summarise
+from analysis.study.file.spec import load_study
+from analysis.study.findings.summarising import run_and_summarise
 
 SPLIT = {"column": "year", "holdout_from": 2002}
 OLD = {"old": {"risk": "old"}}

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from analysis.resources import REFERENCE
 from analysis.scores.catalogue import PUBLISHED
-from analysis.scores.criteria import CRITERIA
+from analysis.scores.lung.criteria import CRITERIA
 
 LUNG = ("bach", "hoggart", "pittsburgh", "plcom2012", "plcom2014")
 SMOKER = {

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from analysis.book.agreement.score_agreement import score_gaps
 from analysis.resources import REFERENCE
 from analysis.scores.catalogue import PUBLISHED
-from analysis.trials.score_agreement import score_gaps
 
 
 def vectors(name):

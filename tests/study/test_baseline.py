@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.weightstats import ttest_ind
 
 from analysis.report.baseline import baseline_display
-from analysis.study.baseline import baseline_table
+from analysis.study.findings.baseline import baseline_table
 
 
 def patients(seed=0, n=300):

@@ -6,11 +6,12 @@ import pytest
 from scipy.special import expit, logit
 
 from analysis import combine, run_study, update
-from analysis.study import choosing, folds, running
-from analysis.study.candidates import Family
-from analysis.study.rows import Patients
+from analysis.study import running
+from analysis.study.file.spec import Study
+from analysis.study.fitting import choosing, folds
+from analysis.study.fitting.candidates import Family
+from analysis.study.patients.rows import Patients
 from analysis.study.saved import load_model, save_model, to_saved
-from analysis.study.spec import Study
 
 SETTINGS = {
     "data": "unused.csv",

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.study.given import Given
-from analysis.study.labels import is_misspelling
-from analysis.study.rows import select
-from analysis.study.spec import PublishedModel, load_study
+from analysis.study.file.spec import PublishedModel, load_study
+from analysis.study.fitting.given import Given
+from analysis.study.patients.labels import is_misspelling
+from analysis.study.patients.rows import select
 
 BASE = {"data": "a.csv", "outcome": "{column: died}", "models": "{old: {risk: old}}"}
 TABLE = pd.DataFrame(

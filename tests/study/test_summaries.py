@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from analysis.cohorts.reading import read_table
-from analysis.study import specification, subgroups
-from analysis.study.example import EXAMPLE
-from analysis.study.rows import Patients
+from analysis.book.methods.example import EXAMPLE
+from analysis.reading.tables import read_table
+from analysis.study.file.spec import load_study
+from analysis.study.findings import specification, subgroups
+from analysis.study.findings.sample_size import patients_to_fit
+from analysis.study.patients.rows import Patients
 from analysis.study.running import run_study
-from analysis.study.sample_size import patients_to_fit
 from analysis.study.saved import to_saved
-from analysis.study.spec import load_study
 
 
 def patients(size, **design):

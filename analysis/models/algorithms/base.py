@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from analysis.inputs import check
-from analysis.models import frozen
+from analysis.models.bayes.posterior import whole_patients
 from analysis.models.encoding import Encoding, learn
-from analysis.models.frozen import Model
-from analysis.models.posterior import whole_patients
-from analysis.models.threads import one_thread
+from analysis.models.frozen import parts as frozen
+from analysis.models.frozen.parts import Model
 from analysis.resources import DEFAULT_SEED
+from analysis.threads import one_thread
 
 MIN_OF_EACH_OUTCOME = 3
 
@@ -94,7 +94,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         return self.predict_proba(X).argmax(axis=1)
 
     def export(self) -> dict[str, Any]:
-        """The fitted model as JSON data for `analysis.models.frozen`. It holds no patient rows."""
+        """The fitted model as JSON data for `frozen.parts`. It holds no patient rows."""
         return frozen.plain(self._fitted())
 
     def _train(self, rows: Rows) -> Model:

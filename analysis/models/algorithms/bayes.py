@@ -8,9 +8,9 @@ import pandas as pd
 from analysis.models.algorithms.base import Learner, Rows
 from analysis.models.algorithms.calibration import INTERCEPT_SD, centred, ridge_width
 from analysis.models.algorithms.logistic import NEW_TERM_SD, linear
-from analysis.models.bayesian import BayesianUpdate, Schedule, sample
+from analysis.models.bayes.bayesian import BayesianUpdate, Schedule, sample
 from analysis.models.encoding import blocks, feature_names
-from analysis.models.frozen import Model, design_matrix
+from analysis.models.frozen.parts import Model, design_matrix
 from analysis.resources import DEFAULT_SEED
 from analysis.scores.catalogue import PUBLISHED
 

@@ -8,8 +8,8 @@ import xgboost
 
 from analysis.models.algorithms.base import Learner, Rows
 from analysis.models.algorithms.calibration import centred, folds, recalibrated
-from analysis.models.frozen import Model, Part
-from analysis.models.trees import Tree, flatten
+from analysis.models.frozen.parts import Model, Part
+from analysis.models.frozen.trees import Tree, flatten
 
 _LEARNING_RATE = 0.15
 _MAX_ROUNDS = 300

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from analysis.models import frozen
 from analysis.models.algorithms.base import Learner, Rows
-from analysis.models.frozen import Model, Part
-from analysis.models.posterior import Posterior
+from analysis.models.bayes.posterior import Posterior
+from analysis.models.frozen import parts as frozen
+from analysis.models.frozen.parts import Model, Part
 
 FOLDS = 3
 INTERCEPT_SD = 2.0

@@ -8,12 +8,12 @@ from scipy import special
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from analysis.models import frozen
 from analysis.models.algorithms.base import Rows
 from analysis.models.algorithms.calibration import BlendedLearner
 from analysis.models.encoding import distinct_rows
-from analysis.models.frozen import Part
-from analysis.models.trees import Tree, flatten
+from analysis.models.frozen import parts as frozen
+from analysis.models.frozen.parts import Part
+from analysis.models.frozen.trees import Tree, flatten
 from analysis.resources import DEFAULT_SEED
 
 _DEPTH = 10

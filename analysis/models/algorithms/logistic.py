@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 from analysis.models.algorithms.base import Learner, Rows, widened
 from analysis.models.algorithms.calibration import INTERCEPT_SD, recalibrated, ridge_width
-from analysis.models.frozen import Model
-from analysis.models.posterior import Posterior
+from analysis.models.bayes.posterior import Posterior
+from analysis.models.frozen.parts import Model
 
 NEW_TERM_SD = 0.5
 _TYPICAL_REVISION = 0.3

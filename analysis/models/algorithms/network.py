@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from analysis.models import frozen
 from analysis.models.algorithms.base import Learner, Rows, widened
 from analysis.models.algorithms.calibration import FOLDS, calibrate, centred, folds
-from analysis.models.frozen import Model, Part
+from analysis.models.frozen import parts as frozen
+from analysis.models.frozen.parts import Model, Part
 
 _HIDDEN = (90, 36)
 _EPOCHS = 15

@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.linear_model import SGDClassifier
 
-from analysis.models import frozen
 from analysis.models.algorithms.base import Rows
 from analysis.models.algorithms.calibration import FOLDS, BlendedLearner, folds
 from analysis.models.encoding import blocks
-from analysis.models.frozen import Part
+from analysis.models.frozen import parts as frozen
+from analysis.models.frozen.parts import Part
 
 _FEATURES = 384
 _GAMMA = 0.2

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.metrics.definitions import METRICS
 from analysis.report import words
-from analysis.study.findings import TRUSTED_CENTRES, TRUSTED_EVENTS, Findings
+from analysis.study.findings.shareable import TRUSTED_CENTRES, TRUSTED_EVENTS, Findings
 
 # A change in log loss below this share of the reference's is called small.
 SMALL = 0.02

@@ -3,7 +3,7 @@
 import yaml
 
 from analysis.report import words
-from analysis.study.findings import Findings
+from analysis.study.findings.shareable import Findings
 
 
 def design(found: Findings) -> list[str]:

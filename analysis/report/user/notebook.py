@@ -4,9 +4,10 @@ import html
 import os
 from pathlib import Path
 
-from analysis.report import style, text
+from analysis.report import style
 from analysis.report.page import Exhibit, Page
-from analysis.study.findings import Findings
+from analysis.report.render import text
+from analysis.study.findings.shareable import Findings
 
 FINDINGS_FILE = "findings.json"
 BUILDING_VARIABLE = "RISKBOOK_BUILDING_REPORT"
@@ -21,8 +22,8 @@ def open_report(study: str | None) -> tuple[Findings, Page]:
     if os.environ.get(BUILDING_VARIABLE):
         found = Findings.load(Path(FINDINGS_FILE))
     elif study and Path(study).is_file():
-        from analysis.study.spec import load_study
-        from analysis.study.summarising import run_and_summarise
+        from analysis.study.file.spec import load_study
+        from analysis.study.findings.summarising import run_and_summarise
 
         _, found = run_and_summarise(load_study(study), print)
     elif Path(FINDINGS_FILE).is_file():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.metrics.definitions import METRICS
 from analysis.report import words
-from analysis.study.findings import Findings
+from analysis.study.findings.shareable import Findings
 
 ACCURACY = ["auc", "log_loss", "brier"]
 CALIBRATION = ["oe_ratio", "calibration_in_the_large", "calibration_slope"]

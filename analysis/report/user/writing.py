@@ -9,18 +9,18 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from analysis import resources
-from analysis.report import text
-from analysis.report.build import render
-from analysis.report.publishing import check_destination, publish
+from analysis.report.render import text
+from analysis.report.render.build import render
+from analysis.report.render.publishing import check_destination, publish
 from analysis.report.user import answer
 from analysis.report.user.notebook import BUILDING_VARIABLE, FINDINGS_FILE
-from analysis.study import subgroups
-from analysis.study.findings import Findings
-from analysis.study.learning import Progress
-from analysis.study.rows import TRAIN
+from analysis.study.file.spec import load_study
+from analysis.study.findings import subgroups
+from analysis.study.findings.shareable import Findings
+from analysis.study.findings.summarising import PART_NAMES, run_and_summarise
+from analysis.study.fitting.learning import Progress
+from analysis.study.patients.rows import TRAIN
 from analysis.study.saved import FILE_NAME, save_model
-from analysis.study.spec import load_study
-from analysis.study.summarising import PART_NAMES, run_and_summarise
 
 NOTEBOOKS, MODEL, PERFORMANCE = "notebooks", "model", "tables/performance.csv"
 PAGES = ["patients", "published", "combining", "comparison", "curves", "groups", "model", "tripod"]

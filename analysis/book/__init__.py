@@ -1,0 +1,1 @@
+"""All that serves only the book. The library never imports it."""

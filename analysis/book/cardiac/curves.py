@@ -1,0 +1,64 @@
+"""The cardiac holdout as curves: over thresholds, over risks and over the years."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+import analysis
+from analysis.book.cardiac import ensembles
+from analysis.book.cardiac.ensembles import PAIRS, RECALIBRATED, TRUTH
+from analysis.inference.curves import calibration_curve, decision_curve, roc_curve
+from analysis.study.result import Result
+
+THRESHOLDS = np.arange(41) / 200
+_ROC_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The pairs' `roc` curves. The rest follow the winner and the published scores.
+
+    `benefit` is net benefit minus that of recalibrated ES II, at the study's thresholds.
+    """
+
+    roc: pd.DataFrame
+    calibration: pd.DataFrame
+    decision: pd.DataFrame
+    benefit: pd.DataFrame
+    by_year: pd.DataFrame
+
+
+def trace(study: Result, winner: str) -> Curves:
+    """Every curve of the comparisons' chapter."""
+    y, risks, design = study.holdout.y, ensembles.risks(study), study.holdout.design
+    leading = risks[["LogES", "ES II", RECALIBRATED, winner]]
+    with_truth = risks[[*leading, TRUTH]]
+    return Curves(
+        roc=thinned_roc(y, risks[PAIRS]),
+        calibration=calibration_curve(y, leading, **design),
+        decision=decision_curve(y, with_truth, THRESHOLDS, n_boot=0),
+        benefit=analysis.compare(
+            y, with_truth, RECALIBRATED, ["net_benefit"], study.study.thresholds, **design
+        ),
+        by_year=by_year(study.holdout.frame, with_truth.drop(columns="LogES")),
+    )
+
+
+def thinned_roc(y: np.ndarray, risks: pd.DataFrame) -> pd.DataFrame:
+    """`roc_curve`, keeping only a few hundred points, evenly spaced along each curve."""
+    curves = roc_curve(y, risks)
+    along = (1 + curves["sensitivity"] - curves["specificity"]) / 2
+    stretch = curves[["model"]].assign(stretch=np.floor(along * _ROC_POINTS))
+    return curves[~stretch.duplicated()].reset_index(drop=True)
+
+
+def by_year(patients: pd.DataFrame, risks: pd.DataFrame) -> pd.DataFrame:
+    """Each model's AUC and O/E ratio in each year."""
+    tables = [
+        analysis.evaluate(
+            rows["died"], risks.loc[rows.index], ["auc", "oe_ratio"], cluster=rows["hospital"]
+        ).assign(year=year)
+        for year, rows in patients.groupby("year")
+    ]
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,131 @@
+"""How much the cardiac learners owe to their settings: prior widths, schedules and forest sizes."""
+
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+import analysis
+from analysis.book.simulations.truth import excess_log_loss
+from analysis.models.algorithms.bayes import WIDTH
+from analysis.models.bayes.bayesian import BayesianUpdate
+from analysis.models.learners import make_learner
+from analysis.scores.catalogue import PUBLISHED
+from analysis.study.fitting.learning import tasks
+from analysis.study.patients.rows import TRAIN
+from analysis.study.result import Result
+
+# The legacy prior has the earlier posterior's spread to start from, so it can take no widening.
+WIDTHS = {"logES": (0.0, 0.05, WIDTH, 1.0), "ESII": (0.01, 0.05, WIDTH, 1.0)}
+LARGEST_FOREST = 700
+SMALL_FORESTS = (4, 8, 16, 32, 64)
+
+
+@dataclass(frozen=True)
+class Priors:
+    """The Bayesian learners refitted with other settings.
+
+    Attributes
+    ----------
+    widths
+        Holdout measures for each variable set and prior width. A learner resets its intercept to
+        match the update period's deaths; `oe_ratio_as_sampled` keeps the posterior's own.
+    earlier
+        The legacy set's posterior after the training years, which centres its prior.
+    converged, short
+        For each set, the study's own posterior, and one drawn on the paper's schedule.
+    schedules
+        Their diagnostics, and the `largest_change` in any holdout risk that the schedule makes.
+    """
+
+    widths: pd.DataFrame
+    earlier: BayesianUpdate
+    converged: dict[str, BayesianUpdate]
+    short: dict[str, BayesianUpdate]
+    schedules: pd.DataFrame
+
+
+def vary_priors(study: Result) -> Priors:
+    """Repeat each Bayesian learner's last step with other prior widths, and the short schedule."""
+    legacy, current = (task for task in tasks(study.study) if task.key == "bayesian")
+    train = study.patients.take((study.part == TRAIN).to_numpy())
+    trained, fresh = (
+        make_learner("bayesian", study.study.seed, PUBLISHED[str(task.prior)])
+        for task in (legacy, current)
+    )
+    trained.fit(legacy.table(train.frame), train.y)
+
+    def refitted(task: Any, **settings: Any) -> Any:
+        learner = copy(trained if task is legacy else fresh).set_params(**settings)
+        step = learner.updated if task is legacy else learner.fit
+        return step(task.table(study.fitting.frame), study.fitting.y)
+
+    widths, schedules, converged, short = [], [], {}, {}
+    for task in (legacy, current):
+        name, held, own = task.variable_set, task.table(study.holdout.frame), study.risks[task.name]
+        default = study.models[task.name].fitted
+        fits = {w: default if w == WIDTH else refitted(task, width=w) for w in WIDTHS[name]}
+        widths.append(_by_width(study, fits, held).assign(variable_set=name))
+        brief = refitted(task, schedule="paper")
+        converged[name], short[name] = default.posterior_, brief.posterior_
+        change = float(np.abs(brief.predict_proba(held)[:, 1] - own).max())
+        schedules += [
+            _diagnostics(converged[name], name, "default", np.nan),
+            _diagnostics(short[name], name, "paper", change),
+        ]
+    table = pd.concat(widths, ignore_index=True)
+    return Priors(table, trained.posterior_, converged, short, pd.DataFrame(schedules))
+
+
+def _by_width(study: Result, fits: dict[float, Any], held: pd.DataFrame) -> pd.DataFrame:
+    risks = pd.DataFrame({w: fit.predict_proba(held)[:, 1] for w, fit in fits.items()}, held.index)
+    undo = [
+        fit.posterior_.draws["intercept"].mean() - fit.model_["intercept"] for fit in fits.values()
+    ]
+    as_sampled = _measures(study, expit(logit(risks) + undo), ["oe_ratio"])["oe_ratio"]
+    table = _measures(study, risks, ["auc", "oe_ratio"]).rename(columns={"setting": "width"})
+    return table.assign(oe_ratio_as_sampled=as_sampled)
+
+
+def _diagnostics(fit: BayesianUpdate, name: str, schedule: str, change: float) -> dict[str, Any]:
+    return {
+        "variable_set": name,
+        "schedule": schedule,
+        "draws": len(fit.draws),
+        "r_hat": fit.r_hat,
+        "effective_draws": fit.effective_draws,
+        "converged": fit.converged,
+        "largest_change": change,
+    }
+
+
+def forest_sizes(study: Result, largest: int = LARGEST_FOREST) -> pd.DataFrame:
+    """Holdout measures of each forest's first trees, and of a forest of `largest` trees.
+
+    The large forest is grown only on the set that has no training years, where it is cheap.
+    """
+    tables = []
+    for task in (task for task in tasks(study.study) if task.key == "random_forest"):
+        forest, held = study.models[task.name].fitted, task.table(study.holdout.frame)
+        sizes = [size for size in SMALL_FORESTS if size < forest.trees]
+        risks = forest.staged_risks(held, [*sizes, forest.trees])
+        if task.variable_set == "ESII":
+            large = make_learner(task.key, study.study.seed).set_params(trees=largest)
+            large.fit(task.table(study.fitting.frame), study.fitting.y)
+            risks[largest] = large.predict_proba(held)[:, 1]
+        table = _measures(study, risks, ["auc", "log_loss"]).rename(columns={"setting": "trees"})
+        tables.append(table.assign(model=task.name, used=table["trees"] == forest.trees))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _measures(study: Result, risks: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
+    """A row for each `setting`, a column of `risks`, with its point estimates."""
+    tidy = analysis.evaluate(study.holdout.y, risks.rename(columns=str), metrics, n_boot=0)
+    table = pd.DataFrame(
+        {name: tidy.loc[tidy["metric"] == name, "estimate"].array for name in metrics}
+    )
+    excess = risks.apply(excess_log_loss, truth=study.holdout.frame["true_risk"])
+    return table.assign(setting=risks.columns, excess_log_loss=excess.to_numpy())

@@ -1,0 +1,262 @@
+"""Tables of the cardiac study, laid out for reading."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.book.cardiac.comparisons import ALPHA, STACKS, Tested
+from analysis.book.cardiac.ensembles import PAIRS, SCORE_OF_SET
+from analysis.book.cardiac.explanation_plots import as_text
+from analysis.book.datasets import cardiac
+from analysis.book.methods.method_tables import checks_display
+from analysis.book.methods.method_tables import weight as tiny_p
+from analysis.metrics.definitions import METRICS
+from analysis.models.algorithms.bayes import WIDTH
+from analysis.models.bayes.bayesian import BayesianUpdate
+from analysis.models.learners import LEARNERS, scheme
+from analysis.report import words
+from analysis.report.baseline import baseline_display
+from analysis.report.page import by_model
+
+LIMITS = ["estimate", "lower", "upper"]
+PER = 1000
+EXCESS = f"Excess log loss × {PER:,}"
+
+
+def periods(found: pd.DataFrame) -> pd.DataFrame:
+    """Years, patients, hospitals and deaths in each part of the split."""
+    table = found[["patients", "hospitals", "deaths"]].rename(columns=str.capitalize)
+    table.insert(0, "Years", found["first_year"].astype(str) + "–" + found["last_year"].astype(str))
+    table["Mortality"] = (found["deaths"] / found["patients"]).map("{:.2%}".format)
+    return table.rename(index=str.capitalize).reset_index(names="Part")
+
+
+def targets(found: pd.DataFrame) -> pd.DataFrame:
+    """Targets beside what the simulator achieved."""
+    ranges = zip(found["low"], found["high"], strict=True)
+    table = {
+        "Figure": found["figure"],
+        "Target": [f"{low:g}" if low == high else f"{low:g}–{high:g}" for low, high in ranges],
+        "Achieved": found["achieved"].map("{:#.3g}".format).str.rstrip("."),
+        "Source": found["basis"].str.extract(r"\((.*)\)", expand=False),
+    }
+    return pd.DataFrame(table)
+
+
+def baseline(tidy: pd.DataFrame) -> pd.DataFrame:
+    """A baseline table, with the registry's headings and its codes in words."""
+    worded = tidy.assign(level=tidy["level"].map(as_text, na_action="ignore"))
+    return baseline_display(worded, {"died": "Died"} | cardiac.labels())
+
+
+def schemes() -> pd.DataFrame:
+    """How each algorithm is trained and updated here, beside the source group's settings."""
+    theirs = cardiac.printed()["group_settings"]
+    rows = [(label, *scheme(key).values(), theirs[key]) for key, label in LEARNERS.items()]
+    return pd.DataFrame(rows, columns=["Algorithm", "Training", "Updating", "The group's settings"])
+
+
+def terms(names: Iterable[str]) -> dict[str, str]:
+    """A heading for each term of a score."""
+    headings = cardiac.labels() | {"age_years": "Age (per year)", "lv_function": "LV function"}
+    parts = {name: name.partition("=") for name in names}
+    return {
+        name: headings.get(column, column.capitalize()) + (level and f": {as_text(level)}")
+        for name, (column, _, level) in parts.items()
+    }
+
+
+def widths(found: pd.DataFrame) -> pd.DataFrame:
+    """The Bayesian learners under each prior width."""
+    table = {
+        "Set": found["variable_set"],
+        "Width": [f"{width:g}" + " (default)" * (width == WIDTH) for width in found["width"]],
+        "AUC": found["auc"].map("{:.4f}".format),
+        "O/E as sampled": found["oe_ratio_as_sampled"].map("{:.2f}".format),
+        "O/E after reset": found["oe_ratio"].map("{:.2f}".format),
+        EXCESS: (PER * found["excess_log_loss"]).map("{:.2f}".format),
+    }
+    return pd.DataFrame(table)
+
+
+def schedules(found: pd.DataFrame) -> pd.DataFrame:
+    """The diagnostics of each MCMC run."""
+    table = {
+        "Set": found["variable_set"],
+        "Schedule": found["schedule"],
+        "Draws kept": found["draws"],
+        "R-hat": found["r_hat"],
+        "Effective draws": found["effective_draws"].map(words.count),
+        "Largest change (percentage points)": [
+            words.number(100 * change, ".2f") for change in found["largest_change"]
+        ],
+    }
+    return pd.DataFrame(table)
+
+
+def ensembles(membership: pd.DataFrame) -> pd.DataFrame:
+    """The nine ensembles and their members."""
+
+    def described(members: list[str]) -> str:
+        sets = [name for name in SCORE_OF_SET if any(f"({name})" in one for one in members)]
+        return f"{len(members)} on {words.listed(sets)}"
+
+    table = {
+        "Ensemble": membership["ensemble"],
+        "Kind": membership["kind"],
+        "Learners": membership["members"].map(described),
+        "Best member": membership["best_member"],
+    }
+    return pd.DataFrame(table)
+
+
+def rows_of(tidy: pd.DataFrame, models: list[str], metrics: list[str]) -> pd.DataFrame:
+    """Some models and measures of a tidy result, in the order given."""
+    wanted = pd.MultiIndex.from_product([models, metrics], names=["model", "metric"])
+    return wanted.to_frame(index=False).merge(tidy)
+
+
+def with_excess(tidy: pd.DataFrame, excess: pd.Series) -> pd.DataFrame:
+    """Models against measures, with the excess log loss that only a simulation can give."""
+    table = by_model(tidy)
+    return table.assign(**{EXCESS: (PER * excess[table["Model"]]).map("{:.2f}".format).to_numpy()})
+
+
+def gaps(found: pd.DataFrame) -> pd.DataFrame:
+    """Paired differences in thousandths, with a row for each pair."""
+    cells = found.assign(cell=_scaled(found), metric=found["metric"].map(_label))
+    table = cells.pivot_table("cell", ["model", "reference"], "metric", "first", sort=False)
+    table = table.add_suffix(f" × {PER:,}").reset_index(names=["Model", "Minus"])
+    return table if found["reference"].nunique() > 1 else table.drop(columns="Minus")
+
+
+def aucs(found: pd.DataFrame) -> pd.DataFrame:
+    """Each pair's AUC with its three intervals, and the printed figure where there is one."""
+    headings = {
+        "bootstrap mean": "Interval of the bootstrap mean",
+        "patients": "Patients sampled (DeLong)",
+        "hospitals": "Hospitals sampled",
+    }
+    table = pd.DataFrame({"Pair": [name.removesuffix(" pair") for name in PAIRS]}, PAIRS)
+    for interval, heading in headings.items():
+        rows = found[found["interval"] == interval].set_index("model")
+        table[heading] = _with_intervals(rows, ".4f")
+    printed = cardiac.printed()["dong2023"]["auc"]
+    quoted = _with_intervals(pd.DataFrame(printed, LIMITS).T, ".4f")
+    return table.assign(**{"Printed (real data)": quoted})
+
+
+def contrasts(tested: Tested, tests: Mapping[str, str]) -> pd.DataFrame:
+    """Differences in CEM: the paper's p-values, the paired interval, and whether it agrees."""
+    rows = tested.contrasts[tested.contrasts["metric"] == "cem"]
+    table = pd.DataFrame({"Model": rows["model"], "Minus": rows["reference"]})
+    for test, heading in tests.items():
+        table[heading] = rows[test].map(tiny_p)
+    table[f"Paired difference × {PER:,}"] = _scaled(rows)
+    table["Survives"] = rows["survives"].where(rows["claimed"], "no claim")
+    return table if rows["reference"].nunique() > 1 else table.drop(columns="Minus")
+
+
+def overall(tested: Tested, leave_out: list[str]) -> pd.DataFrame:
+    """The overall tests of CEM, and the checks of their assumptions."""
+    tests = tested.tests
+    return checks_display(tests[(tests["metric"] == "cem") & ~tests["test"].isin(leave_out)])
+
+
+def sensitivity(tested: Tested) -> pd.DataFrame:
+    """For CEM and each of its parts, how many contrasts each way of testing finds."""
+    found = tested.contrasts.groupby("metric", sort=False)
+    anova = tested.tests[tested.tests["test"] == "repeated_measures_anova"].set_index("metric")
+    table = {
+        "ANOVA F": anova["statistic"].map(words.count),
+        "ANOVA p": anova["p_value"].map(tiny_p),
+        "Bonferroni": found["claimed"].sum(),
+        "Dunnett": found["dunnett"].agg(lambda p: int((p < ALPHA).sum())),
+        "Survive": found["survives"].sum(),
+    }
+    return pd.DataFrame(table, anova.index).rename(index=_label).reset_index(names="Measure")
+
+
+def importance(ranking: pd.DataFrame) -> pd.DataFrame:
+    """An explanation's ranking, indexed by variable."""
+    table = {
+        "Mean absolute": ranking["importance"],
+        "Standard error": ranking["se"],
+        "Largest": ranking["largest"].map("{:.2f}".format),
+        "From interactions": ranking["interaction_share"].map(share, na_action="ignore"),
+    }
+    return pd.DataFrame(table).reset_index(names="Variable")
+
+
+def tally(*comparisons: Tested) -> list[int]:
+    """How many differences in CEM are claimed, survive, and survive if hospitals are ignored."""
+    rows = pd.concat(tested.contrasts for tested in comparisons).query("metric == 'cem'")
+    return rows[["claimed", "survives", "survives_by_patient"]].sum().tolist()
+
+
+def moved(fit: BayesianUpdate, published: Mapping[str, float]) -> str:
+    """How many of a score's terms have an interval that excludes the published coefficient."""
+    found = fit.summary().set_index("term").drop("intercept")
+    covered = pd.Series(published)[found.index].between(found["lower"], found["upper"])
+    return f"{(~covered).sum()} of the {len(found)}"
+
+
+def named(*models: str, none: str = "none") -> str:
+    """Models as a sentence lists them, with an article where one is needed."""
+    return words.listed((f"the {m}" if m in (*PAIRS, *STACKS) else m for m in models), none)
+
+
+def span(values: pd.Series, spec: str = ".3f") -> str:
+    """The lowest and highest of some values.
+
+    >>> span(pd.Series([0.9, 0.7, 0.8]), ".1f")
+    '0.7 to 0.9'
+    """
+    return f"{words.number(values.min(), spec)} to {words.number(values.max(), spec)}"
+
+
+def first_digit(value: float) -> str:
+    """A value to one significant figure, so that a tiny one never reads as zero.
+
+    >>> first_digit(0.0000068)
+    '0.000007'
+    """
+    return np.format_float_positional(value, precision=1, fractional=False, trim="-")
+
+
+def share(value: float) -> str:
+    """A percentage that never reads as zero.
+
+    >>> share(0.012), share(0.0003)
+    ('1.2%', 'under 0.1%')
+    """
+    return "under 0.1%" if value < 0.001 else words.percent(value)
+
+
+def in_sentence(heading: str) -> str:
+    """A variable's heading without its unit or its opening capital.
+
+    >>> in_sentence("Age (years)"), in_sentence("LV function")
+    ('age', 'LV function')
+    """
+    name = heading.split(" (")[0]
+    return name if name[1].isupper() else name[0].lower() + name[1:]
+
+
+def distinct(found: pd.DataFrame, metric: str, verdict: str) -> list[str]:
+    """The models of a paired result that are "better than" or "worse than" their reference."""
+    models = found["model"].unique()
+    return [model for model in models if words.verdict(found, model, metric) == verdict]
+
+
+def _scaled(found: pd.DataFrame) -> pd.Series:
+    return _with_intervals(PER * found[LIMITS], ".2f")
+
+
+def _with_intervals(rows: pd.DataFrame, spec: str) -> pd.Series:
+    return rows[LIMITS].apply(lambda row: words.with_interval(**row, spec=spec), axis=1)
+
+
+def _label(metric: str) -> str:
+    return METRICS[metric].label

@@ -1,0 +1,84 @@
+"""How likelihood weights collapse onto one lung model as the case-control sample grows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import analysis
+from analysis.book.cache import cached
+from analysis.book.lung.prevalence import (
+    METHODS,
+    against_truth,
+    fresh_population,
+    screening_threshold,
+)
+from analysis.book.simulations.runner import run_trial
+from analysis.resources import is_quick
+
+THESIS_SIZE = 2719
+SIZES = (50, 100, 250, 500, 1000, THESIS_SIZE, 10_000)
+STUDIES, QUICK_STUDIES = 60, 8
+# The share of the population that judges the fits, and is never drawn into a sample.
+JUDGING_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A sample size, and a population's published and true risks."""
+
+    size: int
+    given: pd.DataFrame
+    truth: np.ndarray
+    threshold: float
+
+
+@cached
+def collapse(sizes: tuple[int, ...] = SIZES, studies: int | None = None) -> pd.DataFrame:
+    """Prevalence-corrected fits on fresh samples from the internal population with Bach.
+
+    A row for each `size`, `study` and `method` has every model's share of the weight, the
+    `largest` share, and the measures of `against_truth`.
+    """
+    given, truth = fresh_population("internal")
+    scenarios = {str(size): Scenario(size, given, truth, screening_threshold()) for size in sizes}
+    studies = studies or (QUICK_STUDIES if is_quick() else STUDIES)
+    return run_trial(_one_study, scenarios, studies, n_jobs=1)
+
+
+def summary(draws: pd.DataFrame) -> pd.DataFrame:
+    """The `mean` and `sem` of the largest share and the excess log loss, by method and size."""
+    groups = draws.groupby(["method", "size"], sort=False)
+    return groups[["largest", "excess_log_loss"]].agg(["mean", "sem"])
+
+
+def draw_case_control(
+    truth: np.ndarray, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and outcomes of a sample that is half cases, drawn with replacement.
+
+    Examples
+    --------
+    >>> draw_case_control(np.array([0.0, 1.0]), 4, np.random.default_rng(1))
+    (array([1, 1, 0, 0]), array([1, 1, 0, 0]))
+    """
+    cases = size // 2
+    chosen = [
+        rng.choice(len(truth), count, p=chance / chance.sum())
+        for count, chance in ((cases, truth), (size - cases, 1 - truth))
+    ]
+    return np.concatenate(chosen), (np.arange(size) < cases).astype(int)
+
+
+def _one_study(scenario: Scenario, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+    given, truth = scenario.given, scenario.truth
+    apart = round(JUDGING_SHARE * len(truth))
+    chosen, y = draw_case_control(truth[apart:], scenario.size, rng)
+    sample = given.iloc[apart + chosen].reset_index(drop=True)
+    for name, method in METHODS.items():
+        fitted = analysis.combine(y, sample, method, prevalence=truth[apart:].mean())
+        shares = fitted.weights / fitted.weights.sum()
+        judged = against_truth(fitted.apply(given.iloc[:apart]), truth[:apart], scenario.threshold)
+        yield {"size": scenario.size, "method": name, "largest": shares.max(), **shares, **judged}

@@ -1,0 +1,251 @@
+"""The lung cancer thesis's meta-models and validation tables, and the baselines that it lacks."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+
+import analysis
+from analysis.book.cache import cached
+from analysis.book.datasets.lung_population import FOLDER
+from analysis.inputs import check
+from analysis.models.formula import Combination
+from analysis.scores.catalogue import PUBLISHED
+from analysis.scores.lung.criteria import Uspstf2013, Uspstf2021
+from analysis.study.result import Result, ScoredPatients
+
+WITH_BACH, WITHOUT_BACH = "With Bach", "Without Bach"
+STUDY_FILES = {WITH_BACH: "lung_with_bach", WITHOUT_BACH: "lung_without_bach"}
+AVERAGE, BMA, INFORMED, STACK = "model average", "BMA", "BMA with AUC prior", "stack"
+TRUTH = "true risk"
+UKLS_AGES, UKLS_SPECIFICITY = (50, 75), 0.9
+THRESHOLD_RULES: dict[str, Callable[..., pd.DataFrame]] = {
+    "Youden": analysis.youden_threshold,
+    "UKLS": partial(analysis.threshold_for_specificity, specificity=UKLS_SPECIFICITY),
+}
+AT_THRESHOLD = ["sensitivity", "specificity", "youden", "positive_likelihood_ratio"]
+CRITERIA = (Uspstf2013(), Uspstf2021())
+
+
+@contextmanager
+def discussed_warnings() -> Iterator[None]:
+    """Silence two warnings that the chapters discuss.
+
+    PLCOm2014 gives people who smoked one cigarette a day a risk below the clipping bound, and
+    groups of ten people have small expected counts.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Column 'PLCOm2014'.*or nearly so")
+        warnings.filterwarnings("ignore", "Column 'BMA.*or nearly so")
+        warnings.filterwarnings("ignore", ".*small expected count")
+        yield
+
+
+def study(version: str) -> Result:
+    """The study "With Bach" or "Without Bach"."""
+    return analysis.book_study(STUDY_FILES[version])
+
+
+def samples(version: str) -> dict[str, ScoredPatients]:
+    """The study's fitting and held-out rows, under the thesis's names for them."""
+    return {"internal": study(version).fitting, "external": study(version).holdout}
+
+
+def given_risks(people: pd.DataFrame) -> pd.DataFrame:
+    """The four published models' risks for people outside the samples, extrapolated if need be."""
+    models = study(WITH_BACH).study.models
+    return pd.DataFrame(
+        {
+            key: PUBLISHED[model.published].apply(people, True, **model.options).values
+            for key, model in models.items()
+            if model.published
+        }
+    )
+
+
+@cache
+def printed() -> dict[str, Any]:
+    """The thesis's figures, from printed.yml."""
+    return yaml.safe_load((FOLDER / "printed.yml").read_text(encoding="utf-8"))
+
+
+def printed_validation(method: str) -> pd.DataFrame:
+    """Table 11.2 or 11.5, with percentages as proportions.
+
+    Examples
+    --------
+    >>> printed_validation("BMA")["threshold"].round(4).head(2).tolist()
+    [0.2505, 0.2498]
+    """
+    tables = printed()["validation"]
+    table = pd.DataFrame(tables[method], columns=tables["columns"])
+    table[["threshold", "sensitivity", "specificity"]] /= 100
+    return table
+
+
+@cached
+@discussed_warnings()
+def meta_models(version: str) -> dict[str, Combination]:
+    """The thesis's three methods in their sound forms, and stacking, fitted internally."""
+    result = study(version)
+    rows = result.fitting
+    informed = analysis.combine(rows.y, rows.given, "bma", prior="auc", **rows.design)
+    return {
+        name: informed if name == INFORMED else result.models[name].fitted
+        for name in (AVERAGE, BMA, INFORMED, STACK)
+    }
+
+
+def weights(method: str) -> pd.DataFrame:
+    """Our weights beside any printed ones: `version`, `model`, `printed`, `ours`, `evidence`.
+
+    `evidence` is each model's log-likelihood less the highest.
+    """
+    quoted, tables = printed()["weights"].get(method, {}), {}
+    for version in STUDY_FILES:
+        fitted = meta_models(version)[method]
+        evidence = fitted.log_likelihoods - fitted.log_likelihoods.max()
+        table = fitted.weights.to_frame("ours").assign(evidence=evidence)
+        table.insert(0, "printed", table.index.map(quoted.get(version, {})))
+        tables[version] = table
+    return pd.concat(tables, names=["version", "model"]).reset_index()
+
+
+def dimensions() -> pd.DataFrame:
+    """Each `model`'s `printed` dimension, the `inputs` it reads, and parameters `fitted` by BMA."""
+    return pd.DataFrame(
+        (key, printed()["dimensions"][key], len(PUBLISHED[model.published].inputs), 0)
+        for key, model in study(WITH_BACH).study.models.items()
+        if model.published
+    ).set_axis(["model", "printed", "inputs", "fitted"], axis=1)
+
+
+def risk_table(version: str, sample: str) -> pd.DataFrame:
+    """The published models as given, the meta-models and the true risk, for one sample."""
+    rows = samples(version)[sample]
+    combined = {name: model.predict(rows.given) for name, model in meta_models(version).items()}
+    return rows.given.assign(**combined, **{TRUTH: rows.frame["true_risk"]})
+
+
+def under_rule(rows: ScoredPatients, rule: str) -> tuple[np.ndarray, float]:
+    """Whom a validation rule covers, and the population's prevalence among them."""
+    ages = UKLS_AGES if rule == "UKLS" else (-np.inf, np.inf)
+    covered = rows.frame["age"].between(*ages).to_numpy()
+    to_population = check(rows.y, rows.given, **rows.design).row_weights
+    return covered, float(np.average(rows.y[covered], weights=to_population[covered]))
+
+
+@cached
+@discussed_warnings()
+def validation() -> pd.DataFrame:
+    """Every printed column, for each `version`, `rule`, `sample` and `model`.
+
+    As in the thesis, each sample chooses its own threshold, so the measures at a threshold are
+    apparent ones even externally; `transported` gives the fair ones. `brier` is on the sample as
+    it stands, as printed, and `population_brier` is weighted to the prevalence.
+    """
+    tables = {
+        (version, rule, sample): _validate(version, rule, sample)
+        for version in STUDY_FILES
+        for rule in THRESHOLD_RULES
+        for sample in samples(version)
+    }
+    return pd.concat(tables, names=["version", "rule", "sample", "model"]).reset_index()
+
+
+def _validate(version: str, rule: str, sample: str) -> pd.DataFrame:
+    rows = samples(version)[sample]
+    covered, prevalence = under_rule(rows, rule)
+    y, risks = rows.y[covered], risk_table(version, sample)[covered]
+    auc = analysis.evaluate(y, risks, ["auc"])
+    unweighted = analysis.evaluate(y, risks, ["brier"], n_boot=0)
+    weighted = analysis.evaluate(y, risks, ["brier"], n_boot=0, prevalence=prevalence)
+    tests = pd.concat(
+        analysis.hosmer_lemeshow(
+            y,
+            risks[[model]],
+            fitted=sample == "internal" and model in (AVERAGE, STACK),
+            prevalence=prevalence,
+        ).tests
+        for model in risks
+    ).set_index("model")
+    columns = [
+        tests[["p_value", "statistic"]].add_prefix("hl_"),
+        _estimates(unweighted),
+        _estimates(weighted).add_prefix("population_"),
+        _estimates(auc),
+        auc.set_index("model")[["lower", "upper"]].add_prefix("auc_"),
+        _estimates(THRESHOLD_RULES[rule](y, risks, n_boot=0)),
+    ]
+    return pd.concat(columns, axis=1).assign(people=len(y))
+
+
+@cached
+def transported(version: str, rule: str) -> pd.DataFrame:
+    """`evaluate` on the external sample, at thresholds that a rule chose on the internal one.
+
+    The USPSTF criteria are judged on the same people, and have no threshold.
+    """
+    chosen = validation().set_index(["version", "rule", "sample", "model"])["threshold"]
+    thresholds = chosen.sort_index()[version, rule, "internal"]
+    risks, rows = _distinct_risks(version), study(version).holdout
+    covered, _ = under_rule(rows, rule)
+    offered = (risks >= thresholds[risks.columns]).astype(float).join(criteria(rows.frame))
+    measured = analysis.evaluate(rows.y[covered], offered[covered], AT_THRESHOLD, [0.5])
+    return measured.assign(threshold=measured["model"].map(thresholds))
+
+
+def criteria(people: pd.DataFrame) -> pd.DataFrame:
+    """Who is offered screening under each USPSTF rule, as 0 or 1."""
+    return pd.DataFrame({rule.title: rule.apply(people).values for rule in CRITERIA})
+
+
+@cached
+@discussed_warnings()
+def external_measures(version: str) -> pd.DataFrame:
+    """`evaluate` for every model on the external sample, weighted to its population."""
+    rows, metrics = study(version).holdout, ["auc", "oe_ratio", "calibration_slope", "log_loss"]
+    return analysis.evaluate(rows.y, _distinct_risks(version), metrics, **rows.design)
+
+
+@cached
+@discussed_warnings()
+def against_best_original(version: str) -> pd.DataFrame:
+    """`compare` the meta-models with the published model that did best internally, recalibrated."""
+    result = study(version)
+    risks = risk_table(version, "external")[[AVERAGE, BMA, STACK, TRUTH]]
+    risks[result.reference] = result.risks[result.reference]
+    rows = result.holdout
+    return analysis.compare(
+        rows.y, risks, reference=result.reference, metrics=["auc", "log_loss"], **rows.design
+    )
+
+
+@cached
+def against_criteria(version: str) -> pd.DataFrame:
+    """`compare` each model's external net benefit with that of the USPSTF 2021 criteria."""
+    result = study(version)
+    rows = result.holdout
+    return analysis.compare(
+        rows.y,
+        _distinct_risks(version).join(criteria(rows.frame)),
+        reference=Uspstf2021.title,
+        metrics=["net_benefit"],
+        thresholds=result.study.thresholds,
+        **rows.design,
+    )
+
+
+def _distinct_risks(version: str) -> pd.DataFrame:
+    """The external risks, less BMA with the AUC prior, whose weights are practically BMA's."""
+    return risk_table(version, "external").drop(columns=INFORMED)
+
+
+def _estimates(tidy: pd.DataFrame) -> pd.DataFrame:
+    wide = tidy.pivot(index="model", columns="metric", values="estimate")
+    return wide.reindex(tidy["model"].unique())

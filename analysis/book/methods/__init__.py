@@ -1,0 +1,1 @@
+"""Results, tables and figures for the chapters on the methods."""

@@ -1,0 +1,1 @@
+"""The cohorts side by side, for the front page and the discussion."""

@@ -1,0 +1,91 @@
+"""What a build was made from: library versions, seeds and data."""
+
+import hashlib
+import platform
+from importlib import metadata
+
+import pandas as pd
+import yaml
+
+from analysis.book.datasets import rhc, rotterdam
+from analysis.book.studies import STUDIES
+from analysis.resources import DATA, DEFAULT_SEED, REFERENCE, ROOT
+from analysis.study.file.spec import load_study
+
+_LIBRARIES = (
+    "riskbook",
+    "numpy",
+    "scipy",
+    "pandas",
+    "statsmodels",
+    "pingouin",
+    "scikit-learn",
+    "xgboost",
+    "xgboost-cpu",
+    "shap",
+    "numba",
+    "arviz",
+    "survset",
+    "matplotlib",
+    "jupyter-book",
+)
+_SEEDS_IN_CODE = (
+    (
+        "The simulated cohorts and example, the trial of metrics, and anything not listed",
+        "analysis/resources.py",
+        DEFAULT_SEED,
+    ),
+    (
+        "New people who judge the lung models' risks",
+        "analysis/book/lung/prevalence.py",
+        DEFAULT_SEED + 1,
+    ),
+)
+_SEED_USES = {
+    ("combining", "development.seed"): "The trial of combining: development, not reported",
+    ("combining", "confirmation.seed"): "The trial of combining, as reported",
+    ("judging", "seed"): "The trial of tests",
+}
+
+
+def versions() -> pd.DataFrame:
+    """Python and every installed library. `main` marks those that the results rest on."""
+    installed = {library.name: library.version for library in metadata.distributions()}
+    rows = [("Python", platform.python_version(), True)]
+    rows += [
+        (name, installed[name], name.lower() in _LIBRARIES)
+        for name in sorted(installed, key=str.lower)
+    ]
+    return pd.DataFrame(rows, columns=["name", "version", "main"])
+
+
+def seeds() -> pd.DataFrame:
+    """The seeds that are set in the code, in each study file and in other files of `data/`."""
+    rows = list(_SEEDS_IN_CODE)
+    for path in sorted(DATA.rglob("*.yml")):
+        source = path.relative_to(ROOT).as_posix()
+        if path in STUDIES.values():
+            rows.append(("Folds, learners and resamples", source, load_study(path).seed))
+            continue
+        settings = pd.json_normalize(yaml.safe_load(path.read_bytes())).iloc[0]
+        rows += [
+            (_SEED_USES.get((path.stem, key), key), source, value)
+            for key, value in settings.items()
+            if key.endswith("seed")
+        ]
+    return pd.DataFrame(rows, columns=["use", "source", "seed"])
+
+
+def checksums() -> pd.DataFrame:
+    """The SHA-256 of each real cohort as CSV text, and of each file of data."""
+    contents = {
+        f"{name} cohort, as loaded": cohort.load(quick=False).to_csv(lineterminator="\n").encode()
+        for name, cohort in (("Rotterdam", rotterdam), ("Intensive-care", rhc))
+    }
+    for path in [*sorted(DATA.rglob("*")), *sorted(REFERENCE.rglob("*"))]:
+        if path.suffix in (".csv", ".yml", ".json"):
+            contents[path.relative_to(ROOT).as_posix()] = path.read_bytes()
+    return pd.DataFrame(
+        [(name, hashlib.sha256(content).hexdigest()) for name, content in contents.items()],
+        columns=["data", "sha256"],
+    )

@@ -1,0 +1,47 @@
+"""The tables that lead from each source study to our code, and list where we differ from it."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from analysis.report.page import Exhibit, Page
+from analysis.report.render import text
+from analysis.resources import DATA
+
+FOLDER = DATA / "source_map"
+
+
+def read(name: str) -> pd.DataFrame:
+    """One of the files in `data/source_map`, by its stem."""
+    return pd.read_csv(FOLDER / f"{name}.csv", keep_default_na=False)
+
+
+def items(page: Page, source: str, caption: str) -> Exhibit:
+    """A source's items, each with a link to its chapter, and its function above its test."""
+    rows = read(source)
+    plain = page.table(rows.rename(columns=str.capitalize), f"map-{source}", caption, csv=rows)
+    opening = plain.myst.partition("\n\n")[0]
+    lines = ["| In the source | Chapter | Function and test |", "|:--|:--|:--|"]
+    for row in rows.itertuples():
+        file, _, test = row.test.removeprefix("tests/").partition("::")
+        code = [row.function.removeprefix("analysis."), file, test]
+        function, *checked_by = (_breakable(name) for name in code)
+        where = f"**{function}**<br><small>{': '.join(checked_by)}</small>"
+        lines.append(f"| {text.myst(row.item)} | {{doc}}`{row.chapter}` | {where} |")
+    return replace(plain, myst="\n".join([opening, "", *lines, ":::", ""]))
+
+
+def departures(source: str) -> pd.DataFrame:
+    """A source's departures and assumptions, with those of one kind together."""
+    rows = read(f"{source}_departures")
+    rows = pd.concat(group for _, group in rows.groupby("kind", sort=False))
+    kinds = rows["kind"].str.capitalize().mask(rows["kind"].duplicated(), "")
+    return pd.DataFrame({"Kind": kinds, "What": rows["what"], "Why": rows["reason"]})
+
+
+def _breakable(name: str) -> str:
+    """A name that may wrap after its punctuation, and still copies as it is written."""
+    escaped = text.myst(name)
+    for mark in "._/":
+        escaped = escaped.replace(mark, f"{mark}<wbr>")
+    return escaped

@@ -1,0 +1,1 @@
+"""Trials of the methods themselves, on simulated patients."""

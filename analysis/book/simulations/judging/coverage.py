@@ -1,0 +1,70 @@
+"""Whether the default intervals of `evaluate` and `compare` hold the truth, under each design."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.book.cache import cached
+from analysis.book.simulations.judging.population import SETTINGS, Model, Population, planned
+from analysis.book.simulations.runner import run_trial
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
+from analysis.inference.comparison import differences
+from analysis.inference.evaluation import limits
+from analysis.inputs import Design
+
+PLAN = SETTINGS["coverage"]
+METRICS: list[str] = PLAN["metrics"]
+THRESHOLDS = [PLAN["threshold"]]
+MODELS = {name: Model(**values) for name, values in PLAN["models"].items()}
+DESIGNS = {name: Population(**values) for name, values in PLAN["designs"].items()}
+
+
+@cached
+def coverage() -> pd.DataFrame:
+    """A row for each study, model and metric, as from `run_trial`.
+
+    `error` is the estimate minus the `truth`, and `covered` says whether the interval of
+    `evaluate` held the truth. `family_error` says whether any interval of `compare`, against the
+    first model, missed its true difference. A missing interval counts as a miss.
+    """
+    scenarios = {
+        name: (design, np.array([design.truth(m, METRICS, THRESHOLDS) for m in MODELS.values()]))
+        for name, design in DESIGNS.items()
+    }
+    return run_trial(_study, scenarios, planned(PLAN["studies"]), SETTINGS["seed"])
+
+
+def intervals(
+    y: np.ndarray, risks: pd.DataFrame, design: Design, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The estimates and limits of `evaluate` and the limits of `compare`, from one bootstrap."""
+    measurer = Measurer.of(y, risks, METRICS, THRESHOLDS, {**design})
+    values = measurer.resample(DEFAULT_N_BOOT, seed)
+    others = list(range(1, risks.shape[1]))
+    gaps = differences(measurer, values, others, [0] * len(others))
+    return measurer.estimates, limits(measurer, values), np.array([gaps["lower"], gaps["upper"]])
+
+
+def _study(
+    case: tuple[Population, np.ndarray], generator: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    population, truth = case
+    y, risks, design = population.draw(list(MODELS.values()), generator)
+    estimates, alone, gaps = intervals(y, risks, design, int(generator.integers(2**32)))
+    covered, gap_covered = _holds(alone, truth), _holds(gaps, truth[1:] - truth[0])
+    for row, model in enumerate(MODELS):
+        for column, metric in enumerate(METRICS):
+            yield {
+                "model": model,
+                "metric": metric,
+                "truth": truth[row, column],
+                "error": estimates[row, column] - truth[row, column],
+                "covered": covered[row, column],
+                "family_error": not gap_covered[:, column].all(),
+            }
+
+
+def _holds(interval: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return (interval[0] <= truth) & (truth <= interval[1])

@@ -1,1 +1,0 @@
-"""The real cohorts, the simulators, and reading a user's file."""

@@ -1,0 +1,1 @@
+"""Resampling patients, and intervals from the resamples."""

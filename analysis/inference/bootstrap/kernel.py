@@ -1,0 +1,165 @@
+"""The compiled loops of the bootstrap.
+
+A resample is a column of counts, so each model is sorted only once, and one walk up its sorted
+patients serves `LANES` resamples.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from analysis.inference.bootstrap.lanes import LANES, PARTS, aligned_zeros, load, prefetch, store
+
+POWERS = 10
+# The rows of the sums.
+CASES, CONTROLS, EXPECTED, CONCORDANT, SQUARED_ERROR, LOSS, CASE_LOG_ODDS = range(7)
+# Patients in order of risk lie scattered among the counts, so these are fetched early.
+_LOOK_AHEAD = 24
+# So many patients' counts stay in the nearest cache from one part of the lanes to the next.
+_STRETCH = 192
+
+
+@njit(inline="always")
+def _look_ahead(counts: np.ndarray, unit: np.ndarray, row: int | np.intp) -> None:
+    prefetch(counts, unit[np.uintp(min(row + _LOOK_AHEAD, len(unit) - 1))], 0)
+
+
+@njit(inline="always")
+def _add_to(sums: np.ndarray, row: int, part: int, values: Any) -> None:
+    store(sums, row, part, load(sums, row, part) + values)
+
+
+@njit(cache=True)
+def count_draws(counts: np.ndarray, bits: np.ndarray, totals: np.ndarray) -> None:
+    """Draw `totals[lane]` rows into each lane. The number of rows is a power of two."""
+    start, mask = 0, np.uint16(len(counts) - 1)
+    for lane in range(LANES):
+        draws = bits[start : start + totals[lane]]
+        for place in range(len(draws)):
+            counts[draws[place] & mask, lane] += 1
+        start += totals[lane]
+
+
+@njit(cache=True)
+def walk(counts: np.ndarray, patients: Any, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Add up the sorted `patients` under each lane of `counts`.
+
+    Returns the sums, and the first three of them as they stood at each of `stops`.
+    """
+    unit, is_case, weights, risks, log_odds, losses = patients
+    sums = aligned_zeros(CASE_LOG_ODDS + 1, np.float64)
+    at_stops = np.empty((len(stops), 3, LANES))
+
+    def add(start: int, stop: int, part: int) -> None:
+        controls, expected = load(sums, CONTROLS, part), load(sums, EXPECTED, part)
+        squared_error, loss = load(sums, SQUARED_ERROR, part), load(sums, LOSS, part)
+        for row in range(np.uintp(start), np.uintp(stop)):
+            _look_ahead(counts, unit, np.intp(row))
+            mass, risk = load(counts, unit[row], part) * weights[row], risks[row]
+            expected += mass * risk
+            loss += mass * losses[row]
+            # Cases are the fewer, so their sums stay in memory.
+            if is_case[row]:
+                squared_error += mass * (1 - risk) ** 2
+                _add_to(sums, CASES, part, mass)
+                _add_to(sums, CONCORDANT, part, mass * controls)
+                _add_to(sums, CASE_LOG_ODDS, part, mass * log_odds[row])
+            else:
+                squared_error += mass * risk**2
+                controls += mass
+        store(sums, CONTROLS, part, controls)
+        store(sums, EXPECTED, part, expected)
+        store(sums, SQUARED_ERROR, part, squared_error)
+        store(sums, LOSS, part, loss)
+
+    previous = 0
+    for slot, stop in enumerate(stops):
+        for start in range(previous, stop, _STRETCH):
+            for part in range(PARTS):
+                add(start, min(start + _STRETCH, stop), part)
+        for kind in range(3):
+            for part in range(PARTS):
+                store(at_stops, 3 * slot + kind, part, load(sums, kind, part))
+        previous = stop
+    return sums, at_stops
+
+
+@njit(cache=True)
+def power_sums(
+    counts: np.ndarray, patients: Any, bounds: np.ndarray, centres: np.ndarray, radius: float
+) -> np.ndarray:
+    """For each panel of log-odds, the sums of the powers of its patients' places, from -1 to 1.
+
+    Panel `k` holds the sorted patients from `bounds[k]` up to `bounds[k + 1]`.
+    """
+    unit, _, weights, _, log_odds, _ = patients
+    sums = aligned_zeros(len(centres) * POWERS, np.float64)
+
+    def patient(row: int, stop: int, centre: float, part: int) -> Any:
+        _look_ahead(counts, unit, row)
+        within = np.uintp(min(row, stop - 1))
+        place = (log_odds[within] - centre) * (1 / radius)
+        return load(counts, unit[within], part), weights[within] * (row < stop), place
+
+    for panel, centre in enumerate(centres):
+        stop = bounds[panel + 1]
+        # There are too many sums for the registers, so patients share each trip to memory.
+        for row in range(bounds[panel], stop, 3):
+            for part in range(PARTS):
+                first, first_term, first_place = patient(row, stop, centre, part)
+                second, second_term, second_place = patient(row + 1, stop, centre, part)
+                third, third_term, third_place = patient(row + 2, stop, centre, part)
+                for slot in range(panel * POWERS, (panel + 1) * POWERS):
+                    total = load(sums, slot, part) + first * first_term + second * second_term
+                    store(sums, slot, part, total + third * third_term)
+                    first_term *= first_place
+                    second_term *= second_place
+                    third_term *= third_place
+    return sums.reshape(len(centres), POWERS, LANES)
+
+
+@njit(cache=True)
+def quantile_gaps(
+    counts: np.ndarray,
+    patients: Any,
+    stops: np.ndarray,
+    at_stops: np.ndarray,
+    bins: int,
+    one_patient: float,
+) -> np.ndarray:
+    """The sum of |observed - expected| events over each lane's own quantile bins.
+
+    A bin ends with the tied risks at which the running weight passes its share of the total
+    less `one_patient`. That is the grouping by R's type 7 quantiles, closed on the right.
+    """
+    unit, is_case, weights, risks, _, _ = patients
+    gaps = np.zeros(LANES)
+    for lane in range(LANES):
+        cases, controls, expected = at_stops[:, 0, lane], at_stops[:, 1, lane], at_stops[:, 2, lane]
+        previous, slot = 0.0, 1
+        for edge in range(1, bins):
+            # The margin keeps rounding in weighted sums from deciding an exact tie.
+            target = (cases[-1] + controls[-1] - one_patient) * edge / bins * (1 + 1e-11)
+            beyond = len(stops) - 1
+            while slot < beyond:
+                middle = (slot + beyond) // 2
+                if cases[middle] + controls[middle] > target:
+                    beyond = middle
+                else:
+                    slot = middle + 1
+            start, stop = stops[slot - 1], stops[slot]
+            excess = cases[slot] - expected[slot]
+            if risks[start] < risks[stop - 1]:
+                running = cases[slot - 1] + controls[slot - 1]
+                excess = cases[slot - 1] - expected[slot - 1]
+                for row in range(start, stop):
+                    if row > start and running > target and risks[row] > risks[row - 1]:
+                        break
+                    mass = counts[unit[row], lane] * weights[row]
+                    running += mass
+                    excess += mass * (is_case[row] - risks[row])
+            gaps[lane] += abs(excess - previous)
+            previous = excess
+        gaps[lane] += abs(cases[-1] - expected[-1] - previous)
+    return gaps

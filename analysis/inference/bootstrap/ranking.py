@@ -1,0 +1,173 @@
+"""One model's patients, sorted once for all resamples."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.inference.bootstrap import kernel
+from analysis.inference.bootstrap.panels import Panels
+from analysis.inputs import RISK_BOUND, Sample, logit
+from analysis.metrics.calibration import calibration_fit
+from analysis.metrics.formulas import Positives, Tally
+from analysis.metrics.logistic import LogisticFit
+from analysis.metrics.request import Request
+
+NO_PANELS = Panels(np.zeros(1, dtype=np.intp), np.empty(0), 1.0)
+
+
+class Patients(NamedTuple):
+    """The kernel's input, in order of risk. `unit` is a patient's row among the counts."""
+
+    unit: np.ndarray
+    is_case: np.ndarray
+    weights: np.ndarray
+    risks: np.ndarray
+    log_odds: np.ndarray
+    losses: np.ndarray
+
+
+class Sums(NamedTuple):
+    """The kernel's output, with one resample in each place of the last axis."""
+
+    totals: np.ndarray
+    below_cuts: np.ndarray
+    bin_gaps: np.ndarray
+    moments: np.ndarray
+
+    @classmethod
+    def joined(cls, blocks: Iterable["Sums"], size: int) -> "Sums":
+        parts = zip(*blocks, strict=True)
+        return cls(*(np.concatenate(part, axis=-1)[..., :size] for part in parts))
+
+
+class RankedModel:
+    """A model's sorted patients, and the places among them at which sums are read."""
+
+    def __init__(self, sample: Sample, risks: np.ndarray, request: Request) -> None:
+        self._sample, self._risks, self._request = sample, risks, request
+        self._one_patient = 1.0 if sample.weights is None else float(sample.weights.mean())
+        self._rows, self._is_halved = _order(sample.y, risks)
+        ranked = risks[self._rows]
+        is_case = sample.y[self._rows].astype(bool)
+        # The kernel reads a value for every patient, but only these measures use it.
+        log_odds = logit(ranked) if self.wants_offset or self.wants_slope else ranked
+        losses = _losses(is_case, ranked) if request.wants("log_loss") else ranked
+        self._columns = is_case, ranked, log_odds, losses
+
+        cuts = np.concatenate([request.thresholds, request.cem_threshold, request.cem_grid])
+        places = ranked.searchsorted(cuts)
+        edges = self._bin_edges(ranked)
+        self._stops = np.unique(np.concatenate([[0, len(ranked)], places, edges]))
+        self._cut_slots = self._stops.searchsorted(places)
+        self._edge_slots = self._stops.searchsorted(edges)
+
+    @property
+    def wants_offset(self) -> bool:
+        return self._request.wants("calibration_in_the_large")
+
+    @property
+    def wants_slope(self) -> bool:
+        return self._request.wants("calibration_slope", "calibration_intercept")
+
+    @cached_property
+    def fits(self) -> dict[bool, LogisticFit]:
+        """The wanted calibration fits to the full sample, by whether they have a slope."""
+        kinds = [False] * self.wants_offset + [True] * self.wants_slope
+        return {kind: self.fit(self._sample.row_weights, kind) for kind in kinds}
+
+    def fit(self, weights: np.ndarray, with_slope: bool) -> LogisticFit:
+        return calibration_fit(self._sample.y, logit(self._risks), weights, with_slope)
+
+    def panels(self) -> Panels:
+        slope = 1 + self.fits[True].coefficients[1] if self.wants_slope else 1.0
+        return Panels.covering(self._columns[2], slope)
+
+    def patients(self, unit: np.ndarray, weights: np.ndarray) -> Patients:
+        is_case, *values = self._columns
+        ranked_weights = weights[self._rows]
+        ranked_weights[self._is_halved] /= 2
+        return Patients(unit[self._rows], is_case, ranked_weights, *values)
+
+    def add_up(self, counts: np.ndarray, patients: Patients, panels: Panels) -> Sums:
+        """The sums under each lane of one block of counts."""
+        request, columns = self._request, tuple(patients)
+        totals, at_stops = kernel.walk(counts, columns, self._stops)
+        moments = kernel.power_sums(counts, columns, panels.bounds, panels.centres, panels.radius)
+        if request.wants("ece", "cem") and request.ece_binning == "quantile":
+            gaps = kernel.quantile_gaps(
+                counts, columns, self._stops, at_stops, request.ece_bins, self._one_patient
+            )
+        else:
+            edges = at_stops[self._edge_slots]
+            excess = edges[:, kernel.CASES] - edges[:, kernel.EXPECTED]
+            gaps = np.abs(excess[1:] - excess[:-1]).sum(axis=0)
+        return Sums(totals, at_stops[self._cut_slots, : kernel.EXPECTED], gaps, moments)
+
+    def tally(self, sums: Sums, coefficients: dict[bool, np.ndarray]) -> Tally:
+        """Name the sums. `coefficients` are those of `fits`, with a column for each resample."""
+        request, totals = self._request, sums.totals
+        above = totals[: kernel.EXPECTED] - sums.below_cuts
+        groups, start = [], 0
+        for cuts in (request.thresholds, request.cem_threshold, request.cem_grid):
+            true, false = above[start : start + len(cuts)].swapaxes(0, 1)
+            groups.append(Positives(cuts, true, false))
+            start += len(cuts)
+        unfitted = np.full((2, totals.shape[1]), np.nan)
+        intercept, extra_slope = coefficients.get(True, unfitted)
+        return Tally(
+            cases=totals[kernel.CASES],
+            controls=totals[kernel.CONTROLS],
+            expected=totals[kernel.EXPECTED],
+            concordant=totals[kernel.CONCORDANT],
+            squared_error=totals[kernel.SQUARED_ERROR],
+            loss=totals[kernel.LOSS],
+            bin_gaps=sums.bin_gaps,
+            positives=groups[0],
+            cem_f1=groups[1],
+            cem_grid=groups[2],
+            offset=coefficients.get(False, unfitted)[0],
+            intercept=intercept,
+            slope=1 + extra_slope,
+        )
+
+    def _bin_edges(self, ranked: np.ndarray) -> np.ndarray:
+        """Where equal-width bins end, or landmarks from which to find each resample's quantiles."""
+        request = self._request
+        if not request.wants("ece", "cem"):
+            return np.empty(0, dtype=np.intp)
+        if request.ece_binning == "equal_width":
+            bounds = np.arange(1, request.ece_bins + 1) / request.ece_bins
+            return np.append(0, ranked.searchsorted(bounds, side="right"))
+        landmarks = ranked[:: 1 + isqrt(len(ranked)) // 2]
+        first, after = ranked.searchsorted(landmarks), ranked.searchsorted(landmarks, side="right")
+        # A run of ties gets a stretch to itself, so that nobody has to search through it.
+        return np.append(first, after[after > first + 1])
+
+
+def _order(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows in order of risk, and which of them count half.
+
+    A case tied with controls appears twice at half weight, before and after them, so the
+    kernel counts such pairs half without knowing of ties.
+    """
+    order = np.argsort(risks)
+    ranked = risks[order]
+    if (ranked[1:] > ranked[:-1]).all():
+        return order.astype(np.uint32), np.zeros(len(y), dtype=bool)
+    is_case = y[order] == 1
+    cases, controls, control_risks = order[is_case], order[~is_case], ranked[~is_case]
+    case_risks = ranked[is_case]
+    is_tied = control_risks.searchsorted(case_risks, "right") > control_risks.searchsorted(
+        case_risks
+    )
+    rows = np.concatenate([cases[is_tied], controls, cases])
+    is_halved = np.concatenate([is_tied[is_tied], np.zeros(len(controls), dtype=bool), is_tied])
+    merged = np.argsort(risks[rows], kind="stable")
+    return rows[merged].astype(np.uint32), is_halved[merged]
+
+
+def _losses(is_case: np.ndarray, risks: np.ndarray) -> np.ndarray:
+    return -np.log(np.clip(np.where(is_case, risks, 1 - risks), RISK_BOUND, 1 - RISK_BOUND))

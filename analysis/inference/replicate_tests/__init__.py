@@ -1,0 +1,1 @@
+"""ANOVA, Bonferroni and Dunnett tests on scores from independent units."""

@@ -1,0 +1,1 @@
+"""The Bayesian update and its samplers."""

@@ -1,0 +1,131 @@
+"""Turning the text of cells into numbers, labels and blanks."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from analysis.columns import normalise, refuse
+
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "#null!")
+SPACES = "[\\s\\x00\u00a0\u202f\u200b]+"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+"
+    # Longer whole numbers are identifiers, which a float would merge.
+    whole = f"(?:[0-9]{{1,15}}|{grouped})"
+    return f"[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?"
+
+
+PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+NUMBER = f"(?:{'|'.join(PATTERNS.values())})"
+
+
+def tidy(cells: pd.Series) -> pd.Series:
+    """Text without stray spaces, and with every spelling of a blank as missing."""
+    text = cells.astype("str").str.replace(SPACES, " ", regex=True).str.strip()
+    return text.mask(text.str.lower().isin(BLANKS))
+
+
+def decimal_marks(text: pd.Series) -> set[str]:
+    """The decimal marks under which every filled cell is a number."""
+    filled = _ascii_minus(text.dropna())
+    return {mark for mark, pattern in PATTERNS.items() if filled.str.fullmatch(pattern).all()}
+
+
+def _ascii_minus(text: pd.Series) -> pd.Series:
+    return text.str.replace("−", "-")
+
+
+def parse_numbers(text: pd.Series, mark: str) -> pd.Series:
+    """Numbers from text that `decimal_marks` accepts under `mark`."""
+    thousands = "," if mark == "." else "."
+    bare = _ascii_minus(text).str.replace(f"[{thousands} '’]", "", regex=True)
+    return bare.str.replace(",", ".").astype(float)
+
+
+def one_spelling(text: pd.Series, counts: np.ndarray) -> pd.Series:
+    """Labels that differ only in case, width or a full stop, all spelt as the commonest of them."""
+    composed = text.map(lambda label: unicodedata.normalize("NFC", label), na_action="ignore")
+    labels = pd.DataFrame({"label": composed, "count": counts}).dropna()
+    labels["key"] = labels["label"].map(_label_key)
+    ranked = labels.sort_values(["count", "label"], ascending=[False, True])
+    return ranked.groupby("key")["label"].transform("first").reindex(text.index).astype("str")
+
+
+def _label_key(label: str) -> str:
+    return normalise(unicodedata.normalize("NFKC", label)).removesuffix(".")
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    """Whether a column is a measurement, even if a few of its cells are not numbers.
+
+    Codes such as 1, 2, 3a, 3b and 4 are labels; 54, 61, 70 and "unknown" are not.
+    """
+    if pd.api.types.is_numeric_dtype(values):
+        return True
+    labels = pd.Series(values.dropna().unique()).astype("str")
+    measured = labels.str.fullmatch(f"[<>~≤≥]? ?{NUMBER} ?[^0-9]*")
+    return bool(measured.sum() > 10 and measured.mean() > 0.5)
+
+
+def as_numbers(values: pd.Series) -> pd.Series:
+    """A column as numbers, or an error naming the first cell that is not one.
+
+    Examples
+    --------
+    >>> as_numbers(pd.Series(["1,5", "1.200,25"])).tolist()
+    [1.5, 1200.25]
+    """
+    if pd.api.types.is_numeric_dtype(values):
+        return values.astype(float)
+    text = tidy(values)
+    marks = decimal_marks(text)
+    if len(marks) == 1 or (marks and not text.str.contains(",").any()):
+        return parse_numbers(text, max(marks))
+    filled = _ascii_minus(text.dropna())
+    wrong = filled[~filled.str.fullmatch(NUMBER)]
+    cause = "is not a number"
+    if wrong.empty:
+        wrong = filled[filled.str.contains(",")]
+        cause = "has a comma that could mark decimals or thousands. Write numbers as 1234.5"
+    raise ValueError(f"Column {values.name!r}, row {wrong.index[0]}: {wrong.iloc[0]!r} {cause}.")
+
+
+def as_risks(values: pd.Series, percent: bool | None = None) -> pd.Series:
+    """A column of risks as numbers. Only `percent`, or a % sign on each, makes them percentages.
+
+    If the column's name speaks of percentages, `percent` must say whether they are.
+
+    Examples
+    --------
+    >>> as_risks(pd.Series(["12.5%", "0.5 %"])).tolist()
+    [0.125, 0.005]
+    """
+    if not pd.api.types.is_numeric_dtype(values) and tidy(values).dropna().str.endswith("%").all():
+        values, percent = tidy(values).str.rstrip("% "), True
+    risks = as_numbers(values)
+    if percent:
+        refuse(risks, risks > 100, "is above 100, so not a percentage")
+        # Rounded, so that a risk typed as equal to a threshold stays equal to it.
+        return (risks / 100).round(15)
+    if (risks > 1).any():
+        over = risks[risks > 1]
+        raise ValueError(
+            f"Column {values.name!r}, row {over.index[0]}: {over.iloc[0]:g} is above 1, so not a "
+            "probability. If these are percentages, say so with --percent, or with "
+            "`percent: true` in the study file."
+        )
+    if percent is None and is_named_percent(values.name):
+        raise ValueError(
+            f"Column {values.name!r} is named as a percentage, but no value is over 1. If 0.5 "
+            "means 0.5%, give --percent, or `percent: true` in the study file. If it means 50%, "
+            "give --no-percent or `percent: false`."
+        )
+    return risks
+
+
+def is_named_percent(name: object) -> bool:
+    """Whether a column's name says that it holds percentages."""
+    return any(sign in normalise(name) for sign in ("%", "percent", "per cent", "pct"))

@@ -1,0 +1,1 @@
+"""Turning pages and tables into files."""

@@ -1,0 +1,45 @@
+"""Results as the command line prints them."""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from analysis.columns import matching, normalise
+from analysis.metrics.definitions import METRICS
+from analysis.report import words
+from analysis.report.render import text
+
+
+def print_measures(measured: pd.DataFrame) -> None:
+    """Print the result of `evaluate`, a table for each model."""
+    console = Console()
+    for model, rows in measured.groupby("model", sort=False):
+        headings = Column(Text(str(model))), Column("Estimate (95% interval)")
+        table = Table(*headings, box=box.SIMPLE_HEAD)
+        for row in rows.itertuples():
+            label = METRICS[row.metric].label
+            threshold = None if pd.isna(row.threshold) else row.threshold
+            table.add_row(
+                label if threshold is None else f"{label} at {threshold * 100:g}%",
+                words.interval(measured, model, row.metric, threshold),
+            )
+        console.print(table)
+
+
+def print_with(cells: pd.DataFrame, name: str, values: pd.Series | np.ndarray) -> None:
+    """Print a user's own cells as CSV, followed by a new column."""
+    names = list(cells.columns)
+    for place in matching(cells, name):
+        original, taken = names[place], set(map(normalise, names))
+        while normalise(names[place]) in taken:
+            names[place] = f"previous_{names[place].strip()}"
+        warnings.warn(f"The file's own {original!r} is kept as {names[place]!r}.", stacklevel=2)
+    table = cells.set_axis(names, axis="columns")
+    table[name] = np.asarray(values)
+    sys.stdout.write(text.to_csv(table))

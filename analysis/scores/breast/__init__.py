@@ -1,0 +1,1 @@
+"""Published models for early breast cancer."""

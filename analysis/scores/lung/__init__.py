@@ -1,0 +1,1 @@
+"""Published models and screening criteria for lung cancer."""

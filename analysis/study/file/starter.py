@@ -1,0 +1,228 @@
+"""Drafting a study file from a table's columns. What is only a guess stays a comment."""
+
+import os
+import re
+import textwrap
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from analysis.columns import matching, normalise
+from analysis.inputs import outcome
+from analysis.reading.dates import as_dates
+from analysis.reading.tables import read_table
+from analysis.reading.values import as_risks, holds_numbers, is_named_percent
+from analysis.scores.catalogue import PUBLISHED
+from analysis.study.patients.leakage import gives_outcome_away, is_identifier
+
+OUTCOME_NAME = re.compile(r"outcome|event|died|dead|death|mortality|^y$|^case$")
+RISK_NAME = re.compile(r"risk|prob|pred|model|score|points|^exp|^p_")
+CENTRE_NAME = re.compile(r"hosp|cent(re|er)|site|clinic|practice|cluster")
+TIME_NAME = re.compile(r"time|days|months|follow")
+DATE_NAME = re.compile(r"year|date")
+SUBGROUP_NAME = re.compile(r"^(sex|gender|female|male|age|age_years)$|ethnic|race")
+MOST_LABELS = 12
+MOST_CODES = 6
+HOLDOUT_SHARE = 0.3
+
+
+def write_starter(data: Path, out: Path) -> str:
+    """Write a study file for `data` to `out`, which must be new or empty, and return its text."""
+    if out.exists() and out.stat().st_size:
+        raise ValueError(f"{out} already exists. Give --out another name.")
+    location = Path(os.path.relpath(data.absolute(), out.resolve().parent))
+    draft = starter(read_table(data), location.as_posix())
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(draft, encoding="utf-8")
+    return draft
+
+
+def starter(table: pd.DataFrame, data: str) -> str:
+    """The text of a commented study file for `table`, which is found at `data`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"died": [0, 1, 0], "risk": [0.1, 0.7, 0.2]})
+    >>> yaml.safe_load(starter(table, "cohort.csv"))["models"]
+    {'risk': {'risk': 'risk'}}
+    """
+    named = (name for name in table if name and len(matching(table, name)) == 1)
+    table = table[[name for name in named if not is_identifier(table[name])]]
+    binary = [name for name in table if table[name].nunique() == 2]
+    likely = _named(binary, OUTCOME_NAME) or binary
+    chosen = likely[0] if len(likely) == 1 else None
+    coded = [
+        name for name in _named(table, OUTCOME_NAME) if 2 < table[name].nunique() <= MOST_CODES
+    ]
+    risks = [name for name in table if _holds_risks(table[name])]
+    dates = {name: found for name in table if (found := _dates(table[name])) is not None}
+    centres = _named(table, CENTRE_NAME)
+    taken = {chosen, *risks, *dates, *centres}
+    sections = [
+        [
+            "# Remove the # before a setting to use it.",
+            "title: Risk model study",
+            f"data: {_quoted(data)}  # relative to this file",
+        ],
+        _outcome(table, chosen, likely + coded),
+        _models(table, risks),
+        _split(dates),
+        _predictors(table, [name for name in table if name not in taken], chosen),
+        _options(table, centres),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+
+
+def _outcome(table: pd.DataFrame, chosen: str | None, likely: list[str]) -> list[str]:
+    lines = ["# What is predicted: 0/1, true/false or yes/no. Other labels need `event`."]
+    if chosen is None:
+        lines += _comment(f"FILL IN the column. It may be one of {_list(likely)}")
+    lines += ["outcome:", f"  column: {_quoted(chosen) if chosen else ''}".rstrip()]
+    event = "  # event: LABEL"
+    if chosen:
+        try:
+            outcome(table[chosen].dropna())
+        except ValueError:
+            event = f"  event:  # FILL IN one of {_list(table[chosen].dropna().unique())}"
+    return [
+        *lines,
+        event,
+        "  # no_event: [LABEL]  # if several labels mean that there was no event",
+        "  # unknown: [LABEL]  # labels that mean the outcome is not known",
+        f"  # time: {_first(_named(table, TIME_NAME))}  # if follow-up can end early",
+        "  # horizon: 30  # with `time`, and in its units",
+    ]
+
+
+def _models(table: pd.DataFrame, risks: list[str]) -> list[str]:
+    sure = _named(risks, RISK_NAME) or risks
+    lines = [f"  {_risk_model(table[name])}" for name in sure]
+    for key, score in PUBLISHED.items():
+        has_inputs = all(item.optional or matching(table, item.name) for item in score.inputs)
+        if has_inputs and key not in map(normalise, sure):
+            lines.append(f"  {key}: {{published: {key}}}")
+    heading = "Keep those that predict this outcome." if lines else "FILL IN at least one."
+    lines += [f"  # {_risk_model(table[name])}" for name in risks if name not in sure]
+    lines += [
+        f"  # {_quoted(name)}: {{score: {_quoted(name)}}}"
+        for name in _named(table, RISK_NAME)
+        if name not in risks and holds_numbers(table[name])
+    ]
+    return [
+        f"# The existing models. {heading}",
+        "models:",
+        *lines,
+        "  # percentages: {risk: COLUMN, percent: true}",
+        "  # points: {score: COLUMN}",
+        "  # built_in: {published: euroscore2, columns: {age_years: COLUMN}}",
+        "  # equation: {intercept: -4.1, coefficients: {COLUMN: 0.05}}",
+    ]
+
+
+def _risk_model(values: pd.Series) -> str:
+    name = _quoted(values.name)
+    if not is_named_percent(values.name) or not pd.api.types.is_numeric_dtype(values):
+        return f"{name}: {{risk: {name}}}"
+    if values.max() > 1:
+        return f"{name}: {{risk: {name}, percent: true}}"
+    return f"{name}: {{risk: {name}, percent: }}  # FILL IN true if 0.5 means 0.5%, or false"
+
+
+def _split(dates: dict[str, pd.Series]) -> list[str]:
+    lines = ["# Which patients are held out. With no split, everyone is held out in turn."]
+    for name, values in dates.items():
+        start = values.quantile(1 - HOLDOUT_SHARE, interpolation="lower")
+        is_years = (values.dropna().dt.dayofyear == 1).all()
+        bound = start.strftime("%Y" if is_years else "%Y-%m")
+        lines.append(f"# split: {{column: {_quoted(name)}, holdout_from: {bound}}}")
+    return [*lines, "# split: {column: COLUMN, holdout: [GROUP, GROUP]}"]
+
+
+def _predictors(table: pd.DataFrame, names: list[str], chosen: str | None) -> list[str]:
+    usable = [
+        name
+        for name in names
+        if 1 < table[name].nunique() <= (len(table) if holds_numbers(table[name]) else MOST_LABELS)
+    ]
+    leaks = []
+    if chosen:
+        known = table[table[chosen].notna()]
+        y = (known[chosen] == known[chosen].value_counts().idxmin()).to_numpy(dtype=int)
+        leaks = [name for name in usable if gives_outcome_away(known[name], y)]
+    listing = textwrap.wrap(
+        _list(name for name in usable if name not in leaks),
+        width=72,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return [
+        "# To train new models too, list only what is known at the moment of prediction.",
+        *(
+            _comment(f"Left out, as they may give the outcome away: {_list(leaks)}")
+            if leaks
+            else []
+        ),
+        "# predictors:",
+        "#   baseline:",
+        *(f"#     {line}" for line in listing),
+    ]
+
+
+def _options(table: pd.DataFrame, centres: list[str]) -> list[str]:
+    return [
+        "# thresholds: [0.05, 0.1]  # risks at which you would act",
+        f"# cluster: {_first(centres)}  # if patients come from several centres",
+        f"# subgroups: {_list(_named(table, SUBGROUP_NAME) or ['COLUMN'])}",
+        "# prevalence: 0.02  # the population's event rate, for case-control data",
+        "# missing: {COLUMN: [999]}  # codes that mean a blank",
+        "# exclude: {Children: {column: COLUMN, below: 18}}",
+    ]
+
+
+def _first_has_a_digit(values: pd.Series) -> bool:
+    """A quick test that spares most columns of labels from being parsed as risks and dates."""
+    return values.dropna().head(1).astype("str").str.contains(r"\d").any()
+
+
+def _holds_risks(values: pd.Series) -> bool:
+    if not _first_has_a_digit(values):
+        return False
+    with suppress(ValueError):
+        is_percent = is_named_percent(values.name) and bool(_named([values.name], RISK_NAME))
+        risks = as_risks(values, is_percent).dropna()
+        return risks.nunique() > 2 and risks.between(0, 1).all()
+    return False
+
+
+def _dates(values: pd.Series) -> pd.Series | None:
+    if values.nunique() < 2 or not _first_has_a_digit(values):
+        return None
+    if not holds_numbers(values) or _named([values.name], DATE_NAME):
+        with suppress(ValueError):
+            return as_dates(values)
+    return None
+
+
+def _named(names: Iterable[str], pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in names if pattern.search(normalise(name))]
+
+
+def _quoted(name: object) -> str:
+    if re.fullmatch(r"[A-Za-z][\w./]*", str(name)) and yaml.safe_load(str(name)) == name:
+        return str(name)
+    return yaml.dump(str(name), default_style='"', allow_unicode=True, width=1 << 20).strip()
+
+
+def _first(names: list[str]) -> str:
+    return _quoted(names[0]) if names else "COLUMN"
+
+
+def _list(names: Iterable[object]) -> str:
+    return f"[{', '.join(map(_quoted, names))}]"
+
+
+def _comment(text: str) -> list[str]:
+    return textwrap.wrap(text, width=79, initial_indent="# ", subsequent_indent="# ")

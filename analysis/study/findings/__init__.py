@@ -1,0 +1,1 @@
+"""Summaries of a study that are safe to share."""

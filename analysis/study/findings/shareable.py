@@ -1,0 +1,89 @@
+"""A study's results with no patient's row in them: all that a report shows, as plain data."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+# A holdout with fewer events or centres than this gives intervals that may be too narrow.
+TRUSTED_EVENTS = 100
+TRUSTED_CENTRES = 30
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Summaries of a `Result`, safe to share.
+
+    Attributes
+    ----------
+    settings
+        The study file, less the path of its data and the values that it excludes.
+    recommended, best_recalibrated
+        The chosen candidate and the one to beat, as fitted on all the fitting rows.
+    judged, reference
+        Their names among the held-out results. Under cross-fitting, folds may choose
+        differently, and then these name the procedure and not one model.
+    challenger
+        The model in `headline`: `judged` or, if that is the one to beat, its closest rival.
+    centres
+        How many centres the held-out patients come from, or 0.
+    leaks, notes
+        Columns that may give the outcome away, and every other warning.
+    tables
+        Tidy frames by name; see `analysis.study.findings.summarising`.
+    """
+
+    settings: dict[str, Any]
+    recommended: str
+    best_recalibrated: str
+    judged: str
+    reference: str
+    challenger: str | None
+    centres: int
+    leaks: list[str]
+    notes: list[str]
+    tables: dict[str, pd.DataFrame]
+
+    @property
+    def is_cross_fitted(self) -> bool:
+        """Whether the study has no split."""
+        return "split" not in self.settings
+
+    @property
+    def published(self) -> list[str]:
+        """The keys of the published models."""
+        return list(self.settings["models"])
+
+    @property
+    def held_out(self) -> pd.Series:
+        """The numbers of `patients`, `events` and `censored` in the rows that judge."""
+        return self.tables["parts"].iloc[-1]
+
+    def rows(self, table: str, models: list[str], metrics: list[str] | None = None) -> pd.DataFrame:
+        """The rows of a table for some models, in their order, and optionally some measures."""
+        tidy = self.tables[table]
+        if metrics is not None:
+            tidy = pd.concat(tidy[tidy["metric"] == metric] for metric in metrics)
+        return pd.concat(tidy[tidy["model"] == model] for model in dict.fromkeys(models))
+
+    def save(self, path: Path) -> None:
+        """Write the findings as JSON."""
+        tables = {
+            name: table.astype(object).where(table.notna(), None).to_dict("list")
+            for name, table in self.tables.items()
+        }
+        path.write_text(json.dumps(vars(self) | {"tables": tables}), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
+        content = json.loads(path.read_bytes())
+        tables = {name: _frame(columns) for name, columns in content["tables"].items()}
+        return cls(**content | {"tables": tables})
+
+
+def _frame(columns: dict[str, list[Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(columns)
+    return table.astype({name: float for name in table if table[name].isna().all()})

@@ -1,0 +1,1 @@
+"""Fitting the candidates, and choosing among them."""

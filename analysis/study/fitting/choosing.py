@@ -1,0 +1,67 @@
+"""Choosing a model by cross-validated log loss, preferring the simpler one within noise."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_expit
+
+from analysis.inputs import logit
+from analysis.study.fitting.candidates import Family
+from analysis.study.patients.rows import Patients
+
+# A gap counts as noise up to this many standard errors.
+NOISE = 1.0
+# With fewer centres than this, their spread is too rough a guide to the noise.
+FEWEST_CENTRES = 10
+
+
+def rank(patients: Patients, risks: pd.DataFrame, families: Mapping[str, Family]) -> pd.DataFrame:
+    """Each candidate's log loss, its gap to the lowest, and which one is chosen.
+
+    `risks` come from fits that did not see these patients.
+    """
+    weights = patients.weights()
+    weights = weights / weights.sum()
+    losses = -log_expit((2 * patients.y[:, None] - 1) * logit(risks))
+    log_loss = weights @ losses
+    gaps = losses - losses[:, [log_loss.argmin()]]
+    gap = weights @ gaps
+    table = pd.DataFrame(
+        {
+            "family": [families[name].label for name in risks],
+            "complexity": [int(families[name]) for name in risks],
+            "log_loss": log_loss,
+            "gap": gap,
+            "gap_se": _standard_error(weights[:, None] * (gaps - gap), patients),
+        },
+        index=pd.Index(risks.columns, name="model"),
+    )
+    table["within_noise"] = table["gap"] <= NOISE * table["gap_se"] + 1e-12
+    simplest = table[table["within_noise"]].sort_values(["complexity", "log_loss"]).index[0]
+    table["chosen"] = table.index == simplest
+    return table
+
+
+def chosen(ranking: pd.DataFrame) -> str:
+    """The recommended candidate."""
+    return str(ranking["chosen"].idxmax())
+
+
+def best_recalibrated(ranking: pd.DataFrame) -> str:
+    """The published model with the lowest log loss after recalibration: the one to beat."""
+    return str(ranking.loc[ranking["complexity"] == Family.RECALIBRATED, "log_loss"].idxmin())
+
+
+def _standard_error(contributions: np.ndarray, patients: Patients) -> np.ndarray:
+    centres = patients.design.get("cluster")
+    if centres is not None and len(np.unique(centres)) >= FEWEST_CENTRES:
+        contributions = pd.DataFrame(contributions).groupby(centres).sum().to_numpy()
+    elif patients.design.get("prevalence"):
+        # The numbers of cases and controls are fixed by design, and add no noise.
+        contributions = (
+            contributions
+            - pd.DataFrame(contributions).groupby(patients.y).transform("mean").to_numpy()
+        )
+    units = len(contributions)
+    return np.sqrt((contributions**2).sum(axis=0) * units / (units - 1))

@@ -1,0 +1,132 @@
+"""Fitting the learners on each variable set, once for every fit that the study needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from analysis.models.fitting import Outcomes
+from analysis.models.learners import LEARNERS, make_learner
+from analysis.scores.catalogue import PUBLISHED
+from analysis.study.file.spec import Study
+from analysis.study.fitting.folds import FEWEST_EVENTS, NOTHING, Folds, LeftOut
+from analysis.study.fitting.sources import Learned, predictor_table
+from analysis.study.patients.rows import Patients
+
+# Below this many cells of work, starting worker processes costs more than it saves.
+_WORTH_PARALLEL = 20_000
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One learner on one variable set. `columns` maps the learner's names to the cohort's."""
+
+    key: str
+    variable_set: str
+    columns: dict[str, str]
+    prior: str | None
+
+    @property
+    def name(self) -> str:
+        """The candidate's name."""
+        return f"{LEARNERS[self.key]} ({self.variable_set})"
+
+    def table(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The learner's predictors."""
+        return predictor_table(frame, self.columns)
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The final learners, and each fit's risks for the rows that it did not see."""
+
+    final: dict[str, Learned]
+    unseen: dict[LeftOut, dict[str, np.ndarray]]
+
+
+def tasks(study: Study) -> list[Task]:
+    """The learners that a study asks for."""
+    found = []
+    for variable_set, names in study.predictors.items():
+        for key in dict.fromkeys(study.learners or LEARNERS):
+            prior = study.prior_model(variable_set) if key == "bayesian" else None
+            columns = prior.input_columns if prior else {name: name for name in names}
+            found.append(Task(key, variable_set, columns, prior.published if prior else None))
+    return found
+
+
+def learn(
+    study: Study,
+    train: Patients,
+    later: Patients,
+    folds: Folds,
+    outcomes: dict[LeftOut, Outcomes],
+    progress: Progress,
+) -> Learning:
+    """Train on `train` where a set was recorded then, and update on each fit's later rows."""
+    planned = tasks(study)
+    has_history = min(train.y.sum(), (1 - train.y).sum()) >= FEWEST_EVENTS
+    past = train.outcomes() if has_history and planned else None
+    work = (len(train.y) + len(later.y)) * len(planned) if len(planned) > 2 else 0
+    jobs = (
+        delayed(_learn_one)(
+            task,
+            study.seed,
+            task.table(train.frame),
+            past,
+            task.table(later.frame),
+            outcomes,
+            folds,
+        )
+        for task in planned
+    )
+    learning = Learning({}, {fit: {} for fit in folds.fits})
+    workers = -1 if work > _WORTH_PARALLEL else 1
+    # Memory-mapping would leave patients' values in temporary files.
+    done = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)(jobs)
+    for task, (learned, risks) in zip(planned, done, strict=True):
+        progress(f"Fitted {task.name}")
+        learning.final[task.name] = learned
+        for fit, risk in risks.items():
+            learning.unseen[fit][task.name] = risk
+    return learning
+
+
+def _learn_one(
+    task: Task,
+    seed: int,
+    early: pd.DataFrame,
+    past: Outcomes | None,
+    later: pd.DataFrame,
+    outcomes: dict[LeftOut, Outcomes],
+    folds: Folds,
+) -> tuple[Learned, dict[LeftOut, np.ndarray]]:
+    def fresh() -> Any:
+        return make_learner(task.key, seed, score=PUBLISHED[task.prior] if task.prior else None)
+
+    risks = {}
+    # One thread, so that sums are taken in the same order on any machine.
+    with threadpool_limits(1):
+        trained = None
+        if past is not None and early.notna().any().all():
+            trained = fresh().fit(early, past.y, _sample_weight(past))
+        for fit, seen in outcomes.items():
+            step = fresh().fit if trained is None else trained.updated
+            learner = step(later[folds.seen(fit)], seen.y, _sample_weight(seen))
+            learned = Learned(learner, task.columns)
+            risks[fit] = learned.from_predictors(later[folds.unseen(fit)])
+            if fit == NOTHING:
+                final = learned
+    return final, risks
+
+
+def _sample_weight(outcomes: Outcomes) -> np.ndarray | None:
+    """Weights that make the rows stand for the population, a case-control sample too."""
+    weights = outcomes.weights * np.exp(-outcomes.shift * outcomes.y)
+    return None if (weights == 1).all() else weights

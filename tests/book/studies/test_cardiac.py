@@ -1,0 +1,179 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
+
+import analysis
+from analysis.book.cardiac import (
+    comparisons,
+    curves,
+    ensembles,
+    explanation,
+    learners,
+    registry,
+    tables,
+)
+from analysis.book.cardiac.ensembles import ALL_TWELVE
+from analysis.book.cardiac.explain import explain
+from analysis.book.datasets import cardiac
+from analysis.book.methods import bayesian_plots
+from analysis.book.studies import STUDIES
+from analysis.models.algorithms.bayes import WIDTH
+from analysis.scores.catalogue import PUBLISHED
+from analysis.study.file.spec import load_study
+from analysis.study.fitting.candidates import from_learners
+from analysis.study.fitting.learning import tasks
+from analysis.study.running import run_study
+
+
+@pytest.fixture(scope="module")
+def study():
+    settings = load_study(STUDIES["cardiac"])
+    two_learners = settings.model_copy(update={"learners": ["bayesian", "random_forest"]})
+    return run_study(two_learners, table=cardiac.simulate(0.02))
+
+
+@pytest.fixture(scope="module")
+def holdout():
+    """A control, a rival that is no better or worse, and one that is far worse."""
+    rng = np.random.default_rng(0)
+    truth, noise = rng.normal(-2, 1.3, 3000), rng.normal(0, 0.3, (2, 3000))
+    risks = {ALL_TWELVE: truth + noise[0], "twin": truth + noise[1], "poor": truth + 6 * noise[1]}
+    y = (rng.random(3000) < expit(truth)).astype(int)
+    return y, expit(pd.DataFrame(risks)), rng.integers(45, size=3000)
+
+
+@pytest.fixture(scope="module")
+def scores(holdout):
+    return analysis.replicates(*holdout[:2], ["auc"])
+
+
+def test_the_study_file_gives_twelve_learners_and_nine_ensembles():
+    fitted = from_learners(tasks(load_study(STUDIES["cardiac"])))
+    sizes = {
+        ensembles.PAPER_NAMES.get(key, key): len(fit.members) for key, (_, fit) in fitted.items()
+    }
+    assert (len(ensembles.BASE_LEARNERS), len(ensembles.PAIRS)) == (12, 6)
+    assert sizes == {
+        **dict.fromkeys(ensembles.BASE_LEARNERS, 1),
+        **dict.fromkeys(ensembles.PAIRS, 2),
+        **{"logES-O": 6, "ESII-O": 6, ALL_TWELVE: 12},
+    }
+
+
+def test_replicate_tests_claim_a_chance_gap_and_only_the_real_one_survives(holdout, scores):
+    pairs = [("twin", ALL_TWELVE), ("poor", ALL_TWELVE)]
+    found = comparisons.both_ways(*holdout, scores, pairs).contrasts.set_index("model")
+    assert found["claimed"].all()
+    assert found["survives"].to_dict() == {"twin": False, "poor": True}
+    wide = scores.pivot(index="replicate", columns="model", values="value")
+    by_scipy = 3 * stats.ttest_rel(wide["twin"], wide[ALL_TWELVE]).pvalue
+    assert found.loc["twin", "paired_t_bonferroni"] == pytest.approx(by_scipy, rel=1e-6, abs=0)
+
+
+def test_a_claim_survives_whichever_way_round_its_pair_is_named(holdout, scores):
+    pairs = [("poor", ALL_TWELVE), (ALL_TWELVE, "poor")]
+    found = comparisons.both_ways(*holdout, scores, pairs).contrasts
+    assert found["survives"].all()
+    assert found["estimate"].sum() == 0
+
+
+def test_each_measure_is_tested_on_its_own_replicates(holdout):
+    y, risks, hospital = holdout
+    halved = risks[[ALL_TWELVE]].assign(halved=expit(logit(risks[ALL_TWELVE]) - np.log(2)))
+    scores = analysis.replicates(y, halved, ["auc", "brier"])
+    found = comparisons.both_ways(y, halved, hospital, scores, [("halved", ALL_TWELVE)]).contrasts
+    verdicts = found.set_index("metric")[["claimed", "survives"]]
+    assert verdicts.loc["brier"].all()
+    assert not verdicts.loc["auc"].any()
+
+
+def test_the_interval_of_the_bootstrap_mean_is_narrower_by_the_root_of_b(holdout, scores):
+    found = comparisons.auc_intervals(*holdout, scores).set_index(["interval", "model"])
+    width = found["upper"] - found["lower"]
+    ratios = width["patients"] / width["bootstrap mean"]
+    assert ratios.to_numpy() == pytest.approx(np.sqrt(1000), rel=0.1)
+
+
+def test_a_thinned_roc_curve_keeps_its_ends_and_its_area(holdout):
+    y, risks, _ = holdout
+    for model, curve in curves.thinned_roc(y, risks).groupby("model"):
+        assert len(curve) <= 301
+        assert curve["sensitivity"].iloc[[0, -1]].tolist() == [0, 1]
+        area = np.trapezoid(curve["sensitivity"], 1 - curve["specificity"])
+        assert area == pytest.approx(roc_auc_score(y, risks[model]), abs=1e-3)
+
+
+def test_each_year_is_measured_on_its_own_patients(study):
+    frame, risks = study.holdout.frame, study.risks[["ES II"]]
+    found = curves.by_year(frame, risks).set_index(["metric", "year"])["estimate"]
+    expected = (
+        frame["died"].groupby(frame["year"]).sum() / risks["ES II"].groupby(frame["year"]).sum()
+    )
+    assert found["oe_ratio"].to_dict() == pytest.approx(expected.to_dict())
+
+
+def test_the_description_accounts_for_every_patient_and_target(study):
+    found, frame = registry.describe(study), study.cohort
+    years = found.periods[["first_year", "last_year"]].to_numpy().tolist()
+    assert years == [[1996, 2011], [2012, 2016], [2017, 2019]]
+    assert found.periods["patients"].sum() == len(frame)
+    assert (frame["age_years"].min() >= 18) and set(frame["operation"]) == {"acquired"}
+    achieved, recent = found.targets.set_index("figure")["achieved"], frame[frame["year"] >= 2012]
+    assert achieved.notna().all()
+    shares = recent["nyha_class"].value_counts(normalize=True)
+    assert achieved["NYHA class III (%)"] == pytest.approx(100 * shares["3"])
+    assert achieved["Creatinine, median (µmol/L)"] == recent["creatinine_umol_l"].median()
+
+
+def test_a_tight_prior_keeps_the_stale_level_and_the_short_schedule_falls_short(study):
+    found = learners.vary_priors(study)
+    widths = found.widths.set_index(["variable_set", "width"])
+    ratio = widths["oe_ratio_as_sampled"]
+    assert ratio["logES", 0.0] < 0.9 * ratio["logES", WIDTH]
+    published = roc_auc_score(study.holdout.y, study.risks["ES II"])
+    assert widths["auc"]["ESII", 0.01] == pytest.approx(published, abs=1e-3)
+    runs = found.schedules.set_index("schedule")
+    assert runs.loc["default", "converged"].all()
+    assert not runs.loc["paper", "converged"].any()
+    assert (runs.loc["paper", "draws"] == 3 * (1000 - 200) // 10).all()
+    prior = found.converged["logES"].prior["mean"]
+    assert prior.to_numpy() == pytest.approx(found.earlier.draws.mean().to_numpy())
+
+
+def test_the_forest_plot_marks_each_posterior_mean_and_published_coefficient(study):
+    fit = study.models["Bayesian update (ESII)"].fitted.posterior_
+    published = PUBLISHED["euroscore2"].coefficients
+    (axes,) = bayesian_plots.coefficients({"Updated": fit}, published, tables.terms(published)).axes
+    row = [label.get_text() for label in axes.get_yticklabels()].index("LV function: very poor")
+    drawn = {line.get_label(): line.get_xdata()[row] for line in axes.lines[1:]}
+    term = "lv_function=very_poor"
+    assert drawn == pytest.approx({"Updated": fit.draws[term].mean(), "Published": published[term]})
+
+
+def test_the_forest_size_marked_as_used_is_the_studys_own(study):
+    found = learners.forest_sizes(study, largest=150)
+    used = found[found["used"]].set_index("model")["auc"]
+    assert len(used) == 2
+    for model, auc in used.items():
+        assert auc == pytest.approx(roc_auc_score(study.holdout.y, study.risks[model]))
+
+
+def test_sex_takes_half_of_its_interaction_with_the_procedure():
+    cells = pd.DataFrame({"Female": [0, 1] * 2, "Procedures": ["isolated_cabg"] * 2 + ["two"] * 2})
+
+    def model(rows):
+        return expit(rows["Female"] * (0.3 - 0.2 * (rows["Procedures"] == "two")) - 3)
+
+    found = explain(model, cells, cells, list(cells))
+    assert explanation.sex_interaction(found) == pytest.approx(-0.1)
+
+
+def test_contributions_add_up_to_the_pairs_holdout_log_odds(study):
+    found = explanation.explain_winner(study, "random forest pair", patients=20, background=10)
+    total = found.winner.base + found.winner.contributions.sum(axis=1)
+    held = logit(study.risks.loc[total.index, "random forest pair"])
+    assert total.to_numpy() == pytest.approx(held.to_numpy(), abs=1e-9)
+    assert found.additive.ranking()["interaction_share"].max() < 1e-12

@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import log_loss
+
+from analysis.book.simulations.combining import regret, strategies
+from analysis.book.simulations.combining.worlds import World
+
+SETTING = strategies.setting("development")
+
+
+def test_losses_by_hand():
+    losses = strategies.against_truth(np.full(10, 0.1), np.full(10, 0.4))
+    assert losses["log_loss"] == pytest.approx(0.4 * np.log(4) + 0.6 * np.log(0.6 / 0.9))
+    assert losses["calibration"] == pytest.approx(0.3)
+    # Treating at a threshold of 0.2 would have gained 0.4 - 0.6 * 0.2 / 0.8.
+    assert losses["net_benefit"] == pytest.approx(0.25)
+
+
+def test_excess_log_loss_is_the_gap_in_expected_log_loss():
+    risk, truth = np.random.default_rng(0).uniform(0.01, 0.99, (2, 50))
+    y, chance = np.repeat([1, 0], 50), np.r_[truth, 1 - truth]
+    ours, best = (log_loss(y, np.tile(p, 2), sample_weight=chance) for p in (risk, truth))
+    assert strategies.against_truth(risk, truth)["log_loss"] == pytest.approx(ours - best)
+
+
+@given(st.integers(0, 10_000))
+def test_nothing_beats_the_truth(seed):
+    risk, truth = np.random.default_rng(seed).uniform(0.01, 0.99, (2, 30))
+    assert min(strategies.against_truth(risk, truth).values()) >= 0
+
+
+@pytest.mark.parametrize("drift, still_true", [("none", True), ("calibration", False)])
+def test_a_hospital_has_its_events_and_a_true_model_until_it_drifts(drift, still_true):
+    table = World(SETTING, 40, drift, False, True).draw(np.random.default_rng(0))
+    assert table.loc[table["period"] == "local", "y"].sum() == 40
+    assert np.allclose(table["A"], table["true_risk"]) == still_true
+    assert not np.allclose(table["B"], table["true_risk"])
+
+
+def test_every_strategy_is_judged_in_a_hospital():
+    world = World(SETTING, 100, "calibration", True, True)
+    found = pd.DataFrame(strategies.one_hospital(world, np.random.default_rng(0)))
+    found = found.set_index("strategy")
+    assert list(found.index) == [*strategies.STRATEGIES, strategies.LOWEST_LOSS]
+    assert found.loc["boosting", "family"] == "machine learning"
+    assert found.loc["recalibrate", "log_loss"] < found.loc["use as is", "log_loss"]
+
+
+def test_regret_by_hand():
+    means = {"calm": {"a": 1, "b": 3, "c": 0}, "storm": {"a": 9, "b": 4, "c": 5}}
+    results = pd.DataFrame(
+        {"scenario": scenario, "study": study, "strategy": name, "log_loss": mean + luck}
+        for scenario, row in means.items()
+        for name, mean in row.items()
+        for study, luck in enumerate((-1, 1))
+    )
+    worst = regret.worst_regret(results, rivals=["a", "b"])
+    assert worst["regret"].to_dict() == {"a": 5, "b": 2, "c": 1}
+    assert worst["scenario"].to_dict() == {"a": "storm", "b": "calm", "c": "storm"}
+    assert worst["mc_error"].max() == 0
+    assert worst["smallest"].to_dict() == {"a": 0, "b": 1, "c": 1}
+    gains = regret.gain_over(results, "a", []).set_index("strategy")
+    assert gains["mean"].to_dict() == {"a": 0, "b": 1.5, "c": 2.5}

@@ -1,0 +1,205 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.reading import limits, packaged
+from analysis.reading.tables import interpret, read_cells, read_table
+from analysis.reading.values import as_numbers, as_risks, holds_numbers
+
+CLEAN = "id,sex,risk,cost\n1,male,0.25,1234.5\n2,female,0.1,\n3,female,0.35,22000\n"
+TABLE = pd.DataFrame(
+    {
+        "id": [1, 2, 3],
+        "sex": ["male", "female", "female"],
+        "risk": [0.25, 0.1, 0.35],
+        "cost": [1234.5, np.nan, 22000],
+    }
+)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+SAME = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("1234", "1.234").replace("22000", "22.000"),
+    "thousands spaces": EUROPEAN.replace("22000", "22\u00a0000"),
+    "thousands commas": CLEAN.replace("22000", '"22,000"'),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "title": "Our cohort, 2024\n\n" + CLEAN,
+    "padded title": "Our cohort,,,\nExported by,Ann,,\n,,,\n" + CLEAN,
+    "group names": "Patient,,Model,\n" + CLEAN,
+    "separator line": "sep=;\n" + EUROPEAN,
+    "blank rows": CLEAN.replace("\n2", "\n\n  \n,,,\n2") + "\n,,\n",
+    "spaces": CLEAN.replace(",", " , "),
+    "empty column": CLEAN.replace("\n", ",\n"),
+    "missing as NA": CLEAN.replace("0.1,", "0.1,NA"),
+    "padded label": CLEAN.replace("2,female", "2,female\0"),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="cohort.csv"):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save
+
+
+def assert_is_the_table(path):
+    pd.testing.assert_frame_equal(read_table(path).reset_index(drop=True), TABLE)
+
+
+@pytest.mark.parametrize("variant", SAME)
+def test_text_as_people_save_it(saved, variant):
+    assert_is_the_table(saved(SAME[variant]))
+
+
+def test_compressed_text(saved):
+    assert_is_the_table(saved(gzip.compress(EUROPEAN.encode()), "cohort.csv.gz"))
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.XLSX", lambda path: TABLE.to_excel(path, index=False, engine="openpyxl")),
+        ("a.xlsx", lambda path: TABLE.to_excel(path, index=False, startrow=3, startcol=2)),
+        ("a.dta", lambda path: TABLE.astype({"risk": "float32"}).to_stata(path, write_index=False)),
+        ("a.sav", lambda path: pyreadstat.write_sav(TABLE, path)),
+        ("a.parquet", lambda path: TABLE.astype({"sex": "category"}).to_parquet(path)),
+        ("a.parquet", lambda path: TABLE.set_index("id").convert_dtypes().to_parquet(path)),
+    ],
+)
+def test_other_formats(tmp_path, name, write):
+    write(tmp_path / name)
+    assert_is_the_table(tmp_path / name)
+
+
+def test_spss_labels_and_declared_missing_values(tmp_path):
+    frame = pd.DataFrame({"status": [1, 2], "age": [61, 999]})
+    labels = {"status": {1: "Dead", 2: "Alive"}}
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges={"age": [999]})
+    table = read_table(path)
+    assert table["status"].tolist() == ["Dead", "Alive"]
+    assert table["age"].isna().tolist() == [False, True]
+
+
+def test_a_second_sheet_is_mentioned(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as workbook:
+        for name in ("2023", "2024"):
+            TABLE.to_excel(workbook, sheet_name=name, index=False)
+    with pytest.warns(UserWarning, match="only '2023'"):
+        assert_is_the_table(tmp_path / "a.xlsx")
+
+
+def test_rows_are_numbered_as_in_a_spreadsheet(saved):
+    text = 'Title\n\n"a\nb",c\n1,x\n \n\n2,"y\nz"\n3,x\n'
+    table = read_table(saved(text))
+    assert table["a b"].to_dict() == {4: 1, 7: 2, 8: 3}
+
+
+def test_labels_take_their_commonest_spelling_and_none_is_a_label(saved):
+    table = read_table(saved("a,b\nMale,None\nmale,none\nMALE,none\nmale,\n"))
+    assert table["a"].tolist() == ["male"] * 4
+    assert table["b"].fillna("blank").tolist() == ["none", "none", "none", "blank"]
+
+
+def test_long_identifiers_stay_distinct_and_cells_stay_as_typed(saved):
+    path = saved("id,code\n12345678901234567,007\n12345678901234568,1.50\n")
+    assert read_table(path)["id"].nunique() == 2
+    assert read_cells(path)["code"].tolist() == ["007", "1.50"]
+
+
+def test_other_columns_settle_an_ambiguous_mark(saved):
+    assert read_table(saved("a;b\n1.234;0,5\n"))["a"].item() == 1234
+    assert read_table(saved("a;b\n1,234;0,5\n"))["a"].item() == 1.234
+    assert read_table(saved("a,b\n1.234,5\n"))["a"].item() == 1.234
+    with pytest.warns(UserWarning, match="decimals or thousands"):
+        unsettled = read_table(saved("a\tb\n1,234\t5\n"))["a"]
+    with pytest.raises(ValueError, match="row 2: '1,234' has a comma"):
+        as_numbers(unsettled)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        (CLEAN + "4,male,0,5,12\n", "Row 5 has 5 values but the header has 4"),
+        (CLEAN + "4,male\n", "Row 5 has 2 values"),
+        ("y,risk\n1,0,5\n0,0,25\n", "Row 2 has 3 values but the header has 2"),
+        (CLEAN + "Total,,0.7,23234.5\n", "Row 5 .* summary"),
+        (CLEAN.replace("1234.5", '"1234.5'), "Row 2 opens a quote"),
+        (CLEAN.replace("male", "mâle").encode("cp1252"), "UTF-8"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_what_cannot_be_read_names_the_cause(saved, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_table(saved(content))
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.dta", "a.sav", "a.parquet", "a.csv.gz"])
+def test_a_damaged_file_is_named(saved, name):
+    with pytest.raises(ValueError, match=f"Cannot read '{name}'"):
+        read_table(saved(CLEAN, name))
+
+
+@pytest.mark.parametrize("limit", ["ROWS", "COLUMNS", "CELLS", "BYTES"])
+def test_limits(saved, tmp_path, monkeypatch, limit):
+    TABLE.to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(limits, f"MAX_{limit}", 2)
+    for path in (saved(CLEAN), tmp_path / "a.parquet"):
+        with pytest.raises(ValueError, match=f"limit of 2 {limit.lower()}"):
+            read_table(path)
+
+
+def test_workbook_limit(tmp_path, monkeypatch):
+    TABLE.to_excel(tmp_path / "a.xlsx")
+    monkeypatch.setattr(packaged, "MAX_WORKBOOK_BYTES", 100)
+    with pytest.raises(ValueError, match="Save it as CSV"):
+        read_table(tmp_path / "a.xlsx")
+
+
+@given(st.lists(st.floats(-1e12, 1e12), min_size=1), st.sampled_from(".,"))
+def test_numbers_come_back_exactly(numbers, mark):
+    cells = pd.DataFrame({"x": [repr(number).replace(".", mark) for number in [0.5, *numbers]]})
+    assert interpret(cells)["x"].tolist() == [0.5, *numbers]
+
+
+def test_a_row_of_units_is_not_a_patient(tmp_path):
+    (tmp_path / "a.csv").write_text("sex,age,grade\n,years,1 to 3\nmale,60,1\nmale,70,2\n")
+    with pytest.raises(ValueError, match="Row 2 has text where"):
+        read_table(tmp_path / "a.csv")
+
+
+def test_a_full_stop_or_wide_letters_make_no_new_label():
+    cells = pd.DataFrame({"sex": ["male", "male", "Male.", "ｍａｌｅ"]})
+    assert set(interpret(cells)["sex"]) == {"male"}
+
+
+def test_only_a_percent_sign_makes_a_percentage():
+    assert as_risks(pd.Series(["7%", "0,5 %"])).tolist() == [0.07, 0.005]
+    with pytest.raises(ValueError, match="'7%' is not a number"):
+        as_risks(pd.Series(["7%", "0.5"]))
+
+
+def test_a_name_that_speaks_of_percentages_needs_an_answer():
+    risks = pd.Series([0.5], name="Risk (%)")
+    with pytest.raises(ValueError, match="named as a percentage"):
+        as_risks(risks)
+    assert [as_risks(risks, percent).item() for percent in (True, False)] == [0.005, 0.5]
+
+
+def test_a_measurement_with_a_stray_word_is_not_a_set_of_labels():
+    assert holds_numbers(pd.Series([*map(str, range(50, 70)), "unknown"]))
+    assert holds_numbers(pd.Series([f"{weight} kg" for weight in range(50, 70)]))
+    assert not holds_numbers(pd.Series(["1", "2", "3a", "3b", "4"]))
