@@ -19,9 +19,9 @@ SAMPLE_LINES = 200
 BLOCK_BYTES = 1 << 24
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
+def read_delimited(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """The text of every cell, indexed by row number in the file."""
-    with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig") as stream:
+    with io.TextIOWrapper(pa.input_stream(path), encoding=encoding or "utf-8-sig") as stream:
         lines = io.StringIO(stream.read(BLOCK_BYTES // 4)).readlines()[:SAMPLE_LINES]
     if not "".join(lines).strip():
         raise ValueError("The file is empty.")
@@ -31,7 +31,7 @@ def read_delimited(path: Path) -> pd.DataFrame:
     names = [name.replace("\n", " ") for name in rows[header]]
     width = max(_usual_width(rows[header + 1 :]), len(_without_trailing_blanks(names)))
     _check_length(path, width)
-    body = _read_body(path, separator, width, header + 1)
+    body = _read_body(path, separator, width, header + 1, encoding or "utf8")
     unnamed = body.iloc[:, len(names) :].apply(lambda cells: cells.str.strip() != "").any(axis=1)
     if unnamed.any():
         raise _ragged(unnamed.idxmax(), width, len(names))
@@ -74,7 +74,7 @@ def _ragged(row: int, found: int, wanted: int) -> ValueError:
     )
 
 
-def _read_body(path: Path, separator: str, width: int, above: int) -> pd.DataFrame:
+def _read_body(path: Path, separator: str, width: int, above: int, encoding: str) -> pd.DataFrame:
     uneven: list[arrow_csv.InvalidRow] = []
 
     def is_blank(row: arrow_csv.InvalidRow) -> bool:
@@ -91,7 +91,9 @@ def _read_body(path: Path, separator: str, width: int, above: int) -> pd.DataFra
         table = arrow_csv.read_csv(
             path,
             # Arrow numbers the rows only when it reads on one thread.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=BLOCK_BYTES, encoding=encoding
+            ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,

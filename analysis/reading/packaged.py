@@ -10,7 +10,7 @@ from analysis.reading.layout import HEADER_SEARCH_ROWS, header_position, trim
 from analysis.reading.limits import MAX_WORKBOOK_BYTES, check_size
 
 
-def read_workbook(path: Path) -> pd.DataFrame:
+def read_workbook(path: Path, name: str | None = None) -> pd.DataFrame:
     """The first sheet that has anything on it, indexed by row number."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
@@ -21,7 +21,7 @@ def read_workbook(path: Path) -> pd.DataFrame:
                 )
     with pd.ExcelFile(path) as workbook:
         tops = pd.read_excel(workbook, None, header=None, nrows=HEADER_SEARCH_ROWS)
-        used = [name for name, top in tops.items() if not top.empty]
+        used = [name] if name else [name for name, top in tops.items() if not top.empty]
         if not used:
             raise ValueError("The file is empty.")
         if len(used) > 1:
@@ -44,7 +44,12 @@ def read_labelled(path: Path) -> pd.DataFrame:
     check_size(about.number_rows or 0, about.number_columns or 0)
     frame, about = read(path, apply_value_formats=True, formats_as_category=False)
     single = [name for name, kind in about.readstat_variable_types.items() if kind == "float"]
-    return _numbered(frame.astype(dict.fromkeys(frame[single].select_dtypes(float), "float32")))
+    frame = _numbered(frame.astype(dict.fromkeys(frame[single].select_dtypes(float), "float32")))
+    frame.attrs["value_labels"] = {
+        name: {str(code).removesuffix(".0"): label for code, label in labels.items()}
+        for name, labels in about.variable_value_labels.items()
+    }
+    return frame
 
 
 def read_parquet(path: Path) -> pd.DataFrame:

@@ -2,11 +2,13 @@
 
 import unicodedata
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from analysis.columns import normalise
 from analysis.reading import packaged, values
 from analysis.reading.delimited import read_delimited
 from analysis.reading.limits import check_size
@@ -23,7 +25,9 @@ READERS = {
 }
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
+def read_table(
+    path: str | Path, sheet: str | None = None, encoding: str | None = None
+) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, Stata, SPSS or Parquet file.
 
     Parameters
@@ -44,17 +48,22 @@ def read_table(path: str | Path) -> pd.DataFrame:
     >>> read_table(REFERENCE / "predictions.csv").index[:2].tolist()
     [2, 3]
     """
-    return interpret(read_cells(path))
+    return interpret(read_cells(path, sheet, encoding))
 
 
-def read_cells(path: str | Path) -> pd.DataFrame:
+def read_cells(
+    path: str | Path, sheet: str | None = None, encoding: str | None = None
+) -> pd.DataFrame:
     """The table's names and cells exactly as the file has them, for printing back."""
     path = Path(path)
     if not path.is_file():
         raise ValueError(f"There is no file {str(path)!r}.")
     check_size(size=path.stat().st_size)
     try:
-        return READERS.get(path.suffix.lower(), read_delimited)(path)
+        read = READERS.get(path.suffix.lower())
+        if read is packaged.read_workbook:
+            return packaged.read_workbook(path, sheet)
+        return read(path) if read else read_delimited(path, encoding)
     # Each format's library has its own exceptions for a damaged file.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
@@ -63,9 +72,9 @@ def read_cells(path: str | Path) -> pd.DataFrame:
         raise ValueError(f"Cannot read {path.name!r}. {cause}") from error
 
 
-def interpret(cells: pd.DataFrame) -> pd.DataFrame:
+def interpret(cells: pd.DataFrame, only: Iterable[str] | None = None) -> pd.DataFrame:
     """Numbers, dates, labels and blanks from the output of `read_cells`."""
-    names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in cells.columns]
+    names = [" ".join(unicodedata.normalize("NFC", str(name)).split()) for name in cells.columns]
     columns = [_stored_value(cells.iloc[:, place]) for place in range(len(names))]
     # Most columns repeat a few values, so each distinct spelling is parsed once.
     spellings = {
@@ -83,7 +92,12 @@ def interpret(cells: pd.DataFrame) -> pd.DataFrame:
         else:
             parsed = values.one_spelling(text, np.bincount(codes))
         columns[place] = parsed.take(codes).set_axis(cells.index)
-    return pd.concat(columns, axis="columns").set_axis(names, axis="columns")
+    table = pd.concat(columns, axis="columns").set_axis(names, axis="columns")
+    table.attrs = cells.attrs
+    if only is None:
+        return table
+    wanted = set(map(normalise, only))
+    return table.loc[:, [normalise(name) in wanted for name in names]]
 
 
 def _stored_value(cells: pd.Series) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.columns import normalise, refuse
 
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "#null!")
+CELL_ERROR = r"#(?:VALUE!|DIV/0!|REF!|NAME\?|NUM!|SPILL!|CALC!|UNCALCULATED!)"
 SPACES = "[\\s\\x00\u00a0\u202f\u200b]+"
 
 
@@ -26,6 +27,11 @@ def tidy(cells: pd.Series) -> pd.Series:
     """Text without stray spaces, and with every spelling of a blank as missing."""
     text = cells.astype("str").str.replace(SPACES, " ", regex=True).str.strip()
     return text.mask(text.str.lower().isin(BLANKS))
+
+
+def is_cell_error(text: pd.Series) -> pd.Series:
+    """Which cells hold a spreadsheet's error, such as #VALUE!, in place of a value."""
+    return text.astype("str").str.fullmatch(CELL_ERROR)
 
 
 def decimal_marks(text: pd.Series) -> set[str]:

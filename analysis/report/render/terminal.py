@@ -32,14 +32,24 @@ def print_measures(measured: pd.DataFrame) -> None:
         console.print(table)
 
 
-def print_with(cells: pd.DataFrame, name: str, values: pd.Series | np.ndarray) -> None:
-    """Print a user's own cells as CSV, followed by a new column."""
+def print_with(
+    cells: pd.DataFrame,
+    name: str,
+    values: pd.Series | np.ndarray,
+    reasons: pd.Series | np.ndarray | None = None,
+) -> None:
+    """Print a user's own cells as CSV, followed by a new column.
+
+    `reasons` has an entry for each row, blank unless the row was given no value. If any is
+    filled, they follow as the column `reason`.
+    """
+    added = {name: np.asarray(values)}
+    if reasons is not None and pd.Series(reasons, dtype="str").fillna("").ne("").any():
+        added["reason"] = np.asarray(reasons)
     names = list(cells.columns)
-    for place in matching(cells, name):
+    for place in (place for new in added for place in matching(cells, new)):
         original, taken = names[place], set(map(normalise, names))
         while normalise(names[place]) in taken:
             names[place] = f"previous_{names[place].strip()}"
         warnings.warn(f"The file's own {original!r} is kept as {names[place]!r}.", stacklevel=2)
-    table = cells.set_axis(names, axis="columns")
-    table[name] = np.asarray(values)
-    sys.stdout.write(text.to_csv(table))
+    sys.stdout.write(text.to_csv(cells.set_axis(names, axis="columns").assign(**added)))
