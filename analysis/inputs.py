@@ -1,76 +1,47 @@
 """The one check that every outcome and risk table goes through."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.columns import normalise, suggestion
-from analysis.weighting import FollowUp, at_prevalence
+from analysis.columns import suggestion
+from analysis.labels import flag, is_among
+from analysis.notes import Note
+from analysis.target import COMPETING, Target
+from analysis.target import Design as Design
 
 RISK_BOUND = 1e-8
-_STANDARD_LABELS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
+_ROW_KEYS = ("weights", "cluster", "patient", "time")
 
 
-class Design(TypedDict, total=False):
-    """How the patients were sampled and followed. Every key is optional.
+class Clipped(Note):
+    wording = (
+        "Column {model!r}: {patients} of the risks are 0 or 1, or nearly so. They are kept, "
+        f"and clipped at {RISK_BOUND:g} from the bound wherever a logarithm is taken."
+    )
 
-    Attributes
-    ----------
-    event
-        The label of `y` that marks an event. Not needed for 0/1, true/false or yes/no.
-    weights
-        A sampling weight for each patient. Only their ratios matter: they are not counts.
-    prevalence
-        The population's event rate, when the rows are a case-control sample.
-    cluster
-        Each patient's centre. Intervals then resample whole centres.
-    time
-        Each patient's follow-up time. `y` then says whether follow-up ended in an event.
-    horizon
-        The time at which risks are judged, in the unit of `time`.
-    missing
-        "refuse" (the default), or "drop" to use the rows that are complete for all models.
-    """
 
-    event: Any
-    weights: Any
-    prevalence: float | None
-    cluster: Any
-    time: Any
-    horizon: float | None
-    missing: Literal["refuse", "drop"]
+class Incomplete(Note):
+    wording = "Left out {patients} of {rows} rows for missing values: n = {kept} for every model."
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Checked patients.
+class Sample(Target):
+    """A target with its checked risks."""
 
-    `weights` combines sampling, censoring and case-control weights, and is None when all
-    patients count alike. `cluster` numbers the centres from 0.
-    """
+    risks: pd.DataFrame = field(kw_only=True)
 
-    y: np.ndarray
-    risks: pd.DataFrame
-    weights: np.ndarray | None = None
-    prevalence: float | None = None
-    cluster: np.ndarray | None = None
-    follow_up: FollowUp | None = None
+    @classmethod
+    def of(cls, target: Target, risks: pd.DataFrame) -> Self:
+        """Pair a target with risks that are known to be sound."""
+        return cls(*(getattr(target, part.name) for part in fields(Target)), risks=risks)
 
-    @property
-    def row_weights(self) -> np.ndarray:
-        """`weights`, with ones in place of None."""
-        return np.ones(len(self.y)) if self.weights is None else self.weights
-
-    @property
-    def is_weighted_within_class(self) -> bool:
-        """Whether weights differ among the cases, or among the controls."""
-        classes = (self.row_weights[self.y == label] for label in (0, 1))
-        return any((weights != weights[:1]).any() for weights in classes)
+    def take(self, chosen: np.ndarray) -> Self:
+        return replace(super().take(chosen), risks=self.risks.iloc[chosen])
 
 
 def check(y: Any, risks: Any, **design: Unpack[Design]) -> Sample:
@@ -92,39 +63,74 @@ def check(y: Any, risks: Any, **design: Unpack[Design]) -> Sample:
     >>> sample.y.tolist(), sample.weights.tolist()
     ([0, 1], [1.5, 0.5])
     """
+    target, table = checked_target(y, risks, **design)
+    table = pd.DataFrame({name: _probabilities(table[name]) for name in table}, copy=False)
+    return Sample.of(target, table)
+
+
+def checked_target(
+    y: Any, beside: Any = None, **design: Unpack[Design]
+) -> tuple[Target, pd.DataFrame]:
+    """An outcome and its design as a `Target`, and the rows of any table that goes `beside` it.
+
+    Examples
+    --------
+    >>> target, _ = checked_target([1, 0, 2, 0], competing=2, time=[1, 2, 3, 9], horizon=5)
+    >>> target.y.tolist(), target.row_weights.tolist()
+    ([1, 0, 0, 0], [1.0, 0.0, 1.5, 1.5])
+    """
     _check_options(design)
-    table = as_table(risks)
-    given = {"outcome": y} | {key: design.get(key) for key in ("weights", "cluster", "time")}
+    competing = design.get("competing")
+    is_marked = np.ndim(competing) == 1 and np.asarray(competing).dtype == bool
+    given = {"outcome": y} | {key: design.get(key) for key in _ROW_KEYS}
+    given["competing"] = competing if is_marked else None
     columns = {role: _series(values, role) for role, values in given.items() if values is not None}
     if "outcome" not in columns:
         raise ValueError("The outcome is None. Give one value for each patient.")
-    index = _shared_index(table, risks, {role: given[role] for role in columns})
+    table = pd.DataFrame(index=range(len(y))) if beside is None else as_table(beside)
+    index = _shared_index(table, beside, {role: given[role] for role in columns})
     table = table.set_axis(index)
     columns = {role: values.set_axis(index) for role, values in columns.items()}
     if design.get("missing") == "drop":
         table, columns = _complete_rows(table, columns)
-    if table.empty:
+    if not len(table) or (beside is not None and table.empty):
         raise ValueError("There are no patients, or no columns of risks.")
 
-    events = outcome(columns["outcome"], design.get("event"))
-    table = pd.DataFrame({name: _probabilities(table[name]) for name in table}, copy=False)
-    weights = _non_negative(columns["weights"]) if "weights" in columns else np.ones(len(events))
-    if not weights.any():
+    target = Target(
+        _status(columns["outcome"], design.get("event"), columns.get("competing", competing)),
+        _non_negative(columns["time"]) if "time" in columns else None,
+        design.get("horizon"),
+        _non_negative(columns["weights"]) if "weights" in columns else None,
+        design.get("prevalence"),
+        _numbered(columns["cluster"], "centre") if "cluster" in columns else None,
+        _numbered(columns["patient"], "patient") if "patient" in columns else None,
+    )
+    if target.sampling_weights is not None and not target.sampling_weights.any():
         raise ValueError(f"Column {columns['weights'].name!r}: every weight is 0.")
-    follow_up, horizon, prevalence = None, design.get("horizon"), design.get("prevalence")
-    if horizon is not None:
-        follow_up = FollowUp.until(events, _non_negative(columns["time"]), horizon, weights)
-        events, weights = follow_up.y, follow_up.weights(np.ones((len(events), 1)))[:, 0]
-    if prevalence is not None:
-        weights = at_prevalence(events, prevalence, weights[:, None])[:, 0]
-        if np.isnan(weights).any():
-            raise ValueError(
-                "A prevalence needs cases and controls, but the outcome has one class."
-            )
-    cluster = _centres(columns["cluster"]) if "cluster" in columns else None
-    if (weights == 1).all():
-        return Sample(events, table, None, prevalence, cluster)
-    return Sample(events, table, weights, prevalence, cluster, follow_up)
+    if "time" in columns:
+        refuse_short_follow_up(target, columns["time"].name)
+    if target.prevalence is not None and np.isnan(target.row_weights).any():
+        raise ValueError("A prevalence needs cases and controls, but the outcome has one class.")
+    return target, table
+
+
+def refuse_short_follow_up(target: Target, name: object) -> None:
+    """Stop if the follow-up times, in the column `name`, cannot speak for the horizon."""
+    if target.time is None or target.horizon is None:
+        return
+    times, horizon = target.time, target.horizon
+    if times.min() > max(horizon, 1000) and np.ptp(times) < times.min():
+        raise ValueError(
+            f"Column {name!r} runs from {times.min():.0f} to {times.max():.0f}, so it looks like "
+            "dates. `time` is the length of each patient's follow-up, from the prediction."
+        )
+    if times.max() < horizon / 2 and target.is_censored.any():
+        raise ValueError(
+            f"Nobody was followed to the horizon of {horizon:g}: the longest time is "
+            f"{times.max():g}. Are both in the same unit?"
+        )
+    if problem := target.follow_up_problem():
+        raise ValueError(f"{problem}. Give an earlier `horizon`.")
 
 
 def outcome(values: Any, event: Any = None) -> np.ndarray:
@@ -141,26 +147,28 @@ def outcome(values: Any, event: Any = None) -> np.ndarray:
     series = _series(values, "outcome")
     _refuse(series, series.isna(), "the outcome is missing")
     codes, found = pd.factorize(series)
-    labels = [_label(value) for value in found]
-    wanted = 1 if event is None else _label(event)
+    flags = [flag(value) for value in found]
     listing = ", ".join(repr(str(value)) for value in found[:5])
     if event is None:
-        unknown = np.array([label not in (0, 1) for label in labels], dtype=bool)
         cause = f"not 0/1, true/false or yes/no; say which of {listing} is the event with `event`"
-        if len(set(labels)) > 2 and _are_probabilities(labels):
+        if len(found) > 2 and pd.to_numeric(pd.Series(found), errors="coerce").between(0, 1).all():
             cause = "not an outcome but looks like a risk; the outcome comes first, then the risks"
-        _refuse(series, unknown[codes], cause)
-    elif wanted not in labels and not {wanted, *labels} <= {0, 1}:
+        _refuse(series, pd.isna(flags)[codes], cause)
+        return np.array(flags, dtype=np.int64)[codes]
+    is_event = is_among(pd.Series(found), [event])
+    are_flags = None not in (*flags, flag(event))
+    if not is_event.any() and not are_flags:
         raise ValueError(
             f"Column {series.name!r} never holds the event {str(event)!r}; it holds {listing}."
             f"{suggestion(event, found)}"
         )
-    elif len(set(labels)) > 2:
+    others = found[~is_event]
+    if len(others) > 1 and not is_among(pd.Series(others), others[:1]).all():
         raise ValueError(
-            f"Column {series.name!r} holds {len(set(labels))} different outcomes ({listing}), "
-            "but an outcome has two. Recode or remove the others."
+            f"Column {series.name!r} holds {len(found)} different outcomes ({listing}), but an "
+            "outcome has two. Name a competing event with `competing`, or remove the others."
         )
-    return np.array([label == wanted for label in labels], dtype=np.int64)[codes]
+    return is_event.astype(np.int64)[codes]
 
 
 def logit(p: Any) -> np.ndarray:
@@ -179,11 +187,7 @@ def warn_of_clipping(risks: pd.DataFrame) -> None:
     for name, risk in risks.items():
         values = risk.to_numpy()
         if count := np.count_nonzero((values < RISK_BOUND) | (values > 1 - RISK_BOUND)):
-            warnings.warn(
-                f"Column {name!r}: {count} of the risks are 0 or 1, or nearly so. They are kept, "
-                f"and clipped at {RISK_BOUND:g} from the bound wherever a logarithm is taken.",
-                stacklevel=3,
-            )
+            Clipped(model=name, patients=count).tell()
 
 
 def at_horizon(event: Any, time: Any, horizon: float) -> tuple[np.ndarray, np.ndarray]:
@@ -198,8 +202,8 @@ def at_horizon(event: Any, time: Any, horizon: float) -> tuple[np.ndarray, np.nd
     >>> y.tolist(), weights.round(2).tolist()
     ([1, 0, 1, 0], [1.0, 0.0, 1.5, 1.5])
     """
-    sample = check(event, np.zeros(len(event)), time=time, horizon=horizon)
-    return sample.y, sample.row_weights
+    target, _ = checked_target(event, time=time, horizon=horizon)
+    return target.y, target.row_weights
 
 
 def as_table(risks: Any) -> pd.DataFrame:
@@ -248,6 +252,8 @@ def _check_options(design: Design) -> None:
             one_number(value, key)
     if (prevalence := design.get("prevalence")) is not None and not 0 < prevalence < 1:
         raise ValueError(f"The prevalence must be above 0 and below 1, not {prevalence}.")
+    if (horizon := design.get("horizon")) is not None and not horizon > 0:
+        raise ValueError(f"The horizon must be above 0, not {horizon}.")
 
 
 def _series(values: Any, role: str) -> pd.Series:
@@ -285,11 +291,7 @@ def _complete_rows(
     for values in columns.values():
         keep = keep & values.notna().to_numpy()
     if not keep.all():
-        warnings.warn(
-            f"Left out {(~keep).sum()} of {len(keep)} rows for missing values: "
-            f"n = {keep.sum()} for every model.",
-            stacklevel=4,
-        )
+        Incomplete(patients=(~keep).sum(), rows=len(keep), kept=keep.sum()).tell()
     return table[keep], {role: values[keep] for role, values in columns.items()}
 
 
@@ -302,17 +304,23 @@ def _refuse(series: pd.Series, is_bad: Any, cause: str) -> None:
         raise ValueError(f"Column {series.name!r}, row {row}: {shown}{cause}{count}.")
 
 
-def _label(value: Any) -> float | str:
-    """One form for the spellings of a label, so that 2, 2.0 and "2" agree."""
-    text = normalise(value)
-    try:
-        return float(text)
-    except ValueError:
-        return _STANDARD_LABELS.get(text, text)
-
-
-def _are_probabilities(labels: list[float | str]) -> bool:
-    return all(not isinstance(label, str) and 0 <= label <= 1 for label in labels)
+def _status(labels: pd.Series, event: Any, competing: Any) -> np.ndarray:
+    if competing is None:
+        return outcome(labels, event)
+    if isinstance(competing, pd.Series) and competing.dtype == bool:
+        events = outcome(labels, event)
+        _refuse(labels, competing & (events == 1), "the event, but is marked as competing too")
+        return np.where(competing, COMPETING, events)
+    listed = list(competing) if np.ndim(competing) else [competing]
+    if is_among(pd.Series([1 if event is None else event]), listed).any():
+        raise ValueError("The same label is given as the event and as `competing`.")
+    for label in listed:
+        if not is_among(labels, [label]).any() and (hint := suggestion(label, labels.unique())):
+            raise ValueError(f"Column {labels.name!r} never holds {str(label)!r}.{hint}")
+    status = np.full(len(labels), COMPETING)
+    others = ~is_among(labels, listed)
+    status[others] = outcome(labels[others], event)
+    return status
 
 
 def _numbers(series: pd.Series) -> np.ndarray:
@@ -341,6 +349,6 @@ def _probabilities(series: pd.Series) -> pd.Series:
     return pd.Series(values, index=series.index, copy=False)
 
 
-def _centres(series: pd.Series) -> np.ndarray:
-    _refuse(series, series.isna().to_numpy(), "the centre is missing")
+def _numbered(series: pd.Series, what: str) -> np.ndarray:
+    _refuse(series, series.isna().to_numpy(), f"the {what} is missing")
     return pd.factorize(series)[0]

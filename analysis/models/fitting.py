@@ -1,7 +1,6 @@
 """The outcomes that updates and combinations are fitted to, and the regressions they share."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -10,9 +9,18 @@ from scipy.special import expit, log_expit
 
 from analysis.inputs import Design, check, logit
 from analysis.metrics.logistic import fit_logistic
+from analysis.notes import Note
+from analysis.target import Target
 
 # A member joins a non-negative stack only if its score statistic is above rounding error.
 _SMALLEST_GAIN = 1e-7
+
+
+class Separated(Note):
+    wording = (
+        "The risks separate events from non-events perfectly in some fitting rows, so the fit was "
+        "shrunk to keep it finite."
+    )
 
 
 @dataclass(frozen=True)
@@ -30,24 +38,25 @@ class Outcomes:
     @classmethod
     def checked(cls, y: Any, risks: Any, **design: Unpack[Design]) -> tuple[Self, pd.DataFrame]:
         """Outcomes and risks, through the shared input check."""
-        prevalence = design.pop("prevalence", None)
         sample = check(y, risks, **design)
-        weights = sample.row_weights
-        if design.get("weights") is not None:
+        return cls.of(sample), sample.risks.rename(columns=str)
+
+    @classmethod
+    def of(cls, target: Target) -> Self:
+        """The outcomes of a target, with censoring weights from its rows alone."""
+        weights = replace(target, prevalence=None).row_weights
+        if (given := target.sampling_weights) is not None:
             # A likelihood holds as much evidence as there are patients, whatever the weights' unit.
-            given = weights if sample.follow_up is None else sample.follow_up.sampling_weights
             weights = weights / given[given > 0].mean()
-        share = np.average(sample.y, weights=weights)
+        share = np.average(target.y, weights=weights) if weights.any() else 0
         if share in (0, 1):
             raise ValueError(
                 f"{'Every' if share else 'No'} patient in the fitting rows had the event, so "
                 "nothing can be fitted."
             )
-        shift = 0.0
-        if prevalence is not None:
-            check(sample.y, sample.risks, prevalence=prevalence)
-            shift = float(logit(share) - logit(prevalence))
-        return cls(sample.y, weights, shift), sample.risks.rename(columns=str)
+        if target.prevalence is None:
+            return cls(target.y, weights)
+        return cls(target.y, weights, float(logit(share) - logit(target.prevalence)))
 
     def log_likelihood(self, risk: np.ndarray) -> float:
         """The summed log-likelihood of population risks."""
@@ -109,9 +118,5 @@ class Outcomes:
             ),
             None if offset is None else np.tile(offset, 2),
         )
-        warnings.warn(
-            "The risks separate events from non-events perfectly in some fitting rows, so the "
-            "fit was shrunk to keep it finite.",
-            stacklevel=2,
-        )
+        Separated().tell()
         return fit.coefficients

@@ -3,9 +3,8 @@
 from typing import Any, Literal, Unpack
 
 import numpy as np
-import pandas as pd
 
-from analysis.inputs import Design, logit, warn_of_clipping
+from analysis.inputs import Design, checked_target, logit, warn_of_clipping
 from analysis.models.fitting import Outcomes
 from analysis.models.formula import Update, bare_score, only_column
 
@@ -41,7 +40,8 @@ def update(y: Any, risk: Any, method: Method = "recalibrate", **design: Unpack[D
     if method not in ("intercept", "recalibrate", "score"):
         raise ValueError(f"`method` is 'intercept', 'recalibrate' or 'score', not {method!r}.")
     if method == "score":
-        return _map_score(y, risk, design)
+        target, points = checked_target(y, risk, **design)
+        return fit_update(Outcomes.of(target), bare_score(points), "score")
     outcomes, risks = Outcomes.checked(y, risk, **design)
     warn_of_clipping(risks)
     return fit_update(outcomes, only_column(risks), method)
@@ -57,15 +57,3 @@ def fit_update(outcomes: Outcomes, values: np.ndarray, method: Method) -> Update
     else:
         intercept, (slope,) = outcomes.regress(x[:, None])
     return Update(intercept=intercept, slope=slope, of_score=of_score)
-
-
-def _map_score(y: Any, score: Any, design: Design) -> Update:
-    """Points are no probabilities, so the shared check sees each row's position in their place."""
-    points = pd.DataFrame(score)
-    size = len(points)
-    positions = np.where(points.notna().all(axis="columns"), np.arange(size) / size, np.nan)
-    labelled = isinstance(score, pd.Series | pd.DataFrame)
-    stand_in = pd.Series(positions, points.index, name=points.columns[0]) if labelled else positions
-    outcomes, kept = Outcomes.checked(y, stand_in, **design)
-    rows = np.rint(kept.iloc[:, 0].to_numpy() * size).astype(int)
-    return fit_update(outcomes, bare_score(points.iloc[rows]), "score")

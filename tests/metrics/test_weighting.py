@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sksurv.metrics import brier_score, cumulative_dynamic_auc
 from sksurv.nonparametric import CensoringDistributionEstimator, kaplan_meier_estimator
 from sksurv.util import Surv
 
 from analysis import evaluate
-from analysis.inputs import at_horizon
+from analysis.inputs import at_horizon, checked_target
 
 HORIZON = 4.5
 
@@ -53,3 +55,30 @@ def test_an_event_tied_with_a_censoring_comes_first():
     y, weights = at_horizon([1, 0, 1, 0, 1], [2, 2, 3, 5, 7], horizon=5)
     assert y.tolist() == [1, 0, 1, 0, 0]
     assert weights == pytest.approx([1, 0, 4 / 3, 4 / 3, 4 / 3])
+
+
+def test_a_competing_event_leaves_the_risk_set_by_hand():
+    # Of five, one competes at 1 and one is censored at 2. Aalen-Johansen: 4/5 * 1/3.
+    target, _ = checked_target([2, 0, 1, 0, 0], competing=2, time=[1, 2, 3, 9, 9], horizon=5)
+    assert np.average(target.y, weights=target.row_weights) == pytest.approx(4 / 15)
+
+
+@given(st.integers(0, 10_000))
+def test_the_weighted_rate_is_the_aalen_johansen_incidence(seed):
+    generator = np.random.default_rng(seed)
+    status, time = generator.integers(0, 3, 200), generator.integers(1, 30, 200)
+    target, _ = checked_target(status, competing=2, time=time, horizon=15)
+    free, incidence = 1.0, 0.0
+    for day in range(1, 16):
+        at_risk = (time >= day).sum()
+        incidence += free * ((time == day) & (status == 1)).sum() / at_risk
+        free *= 1 - ((time == day) & (status > 0)).sum() / at_risk
+    assert np.mean(target.y * target.row_weights) == pytest.approx(incidence)
+    again, _ = checked_target(target.y, **target.design)
+    assert again.row_weights == pytest.approx(target.row_weights)
+
+
+def test_a_few_survivors_may_not_stand_for_the_rest():
+    time = np.r_[np.full(20, 0.5), np.full(3, 1.01), np.full(977, 365 / 365.25)]
+    with pytest.raises(ValueError, match="Only 3 without the event reached the horizon of 1"):
+        checked_target(np.arange(1000) < 20, time=time, horizon=1)

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.inference.bootstrap.kernel import count_draws
 from analysis.inference.bootstrap.lanes import LANES, aligned_zeros
 from analysis.inputs import Sample, whole_number
-from analysis.weighting import at_prevalence
+from analysis.target import at_prevalence
 
 # A multinomial shares the draws among pools of units. A pool's counts fit in the processor's
 # cache, and its size is a power of two, so that plain random bits pick a unit without bias.

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from analysis.inputs import check
+from analysis.inputs import checked_target
 from analysis.models.bayes.posterior import whole_patients
 from analysis.models.encoding import Encoding, learn
 from analysis.models.frozen import parts as frozen
@@ -112,7 +112,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         self, X: pd.DataFrame, y: Any, weights: Any, earlier: Encoding | None
     ) -> tuple[Encoding, Rows]:
         X = _table(X)
-        patients = check(y, pd.Series(0.0, X.index), weights=weights)
+        patients, _ = checked_target(y, X.index.to_series(), weights=weights)
         y, weights = patients.y, patients.row_weights
         if not (counted := weights > 0).all():
             X, y, weights = X[counted], y[counted], weights[counted]

@@ -1,0 +1,57 @@
+"""Things that a reader of the results should know, as typed values."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, ClassVar
+
+_collector: ContextVar[list["Note"] | None] = ContextVar("notes", default=None)
+
+
+class Note(UserWarning):
+    """A finding about the data. Each kind is a subclass, whose `wording` is filled from `facts`.
+
+    By convention the fact `model` names a model, and `patients` counts patients.
+
+    Examples
+    --------
+    >>> class Late(Note):
+    ...     wording = "{patients} came late."
+    >>> with collected() as found:
+    ...     Late(patients=3).tell()
+    >>> str(found[0]), found[0].shareable(smallest_group=5)
+    ('3 came late.', 'fewer than 5 came late.')
+    """
+
+    wording: ClassVar[str]
+
+    def __init__(self, **facts: Any) -> None:
+        self.facts = facts
+
+    def __str__(self) -> str:
+        return self.shareable(smallest_group=0)
+
+    def shareable(self, smallest_group: int) -> str:
+        """The wording, with no count of fewer patients than `smallest_group`."""
+        count = self.facts.get("patients", 0)
+        shown = f"fewer than {smallest_group}" if 0 < count < smallest_group else f"{count:,}"
+        return self.wording.format(**self.facts | {"patients": shown})
+
+    def tell(self) -> None:
+        """Hand the note to the nearest `collected`, or else issue it as a warning."""
+        if (found := _collector.get()) is None:
+            warnings.warn(self, stacklevel=4)
+        else:
+            found.append(self)
+
+
+@contextmanager
+def collected() -> Iterator[list[Note]]:
+    """Gather the notes that are told within, in place of warning of them."""
+    found: list[Note] = []
+    token = _collector.set(found)
+    try:
+        yield found
+    finally:
+        _collector.reset(token)
