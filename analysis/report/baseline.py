@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.report import words
+from analysis.report.table import Cell
+
 SUMMARIES = {"mean": ", mean (SD)", "median": ", median (quartiles)", "count": ""}
-SMALLEST_P = 0.001
 
 
 def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Lay out the result of `baseline_table` with a column of text for each group.
+    """Lay out the result of `baseline_table` with a column for each group.
 
     Parameters
     ----------
@@ -33,12 +35,12 @@ def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None
     labels = labels or {}
     sizes = tidy.drop_duplicates("group")
     groups = [str(group) for group in sizes["group"]]
-    lines = [["Patients", *(f"{size:,}" for size in sizes["n"] + sizes["missing"]), "", ""]]
+    lines = [["Patients", *map(Cell, sizes["n"] + sizes["missing"]), "", ""]]
     for variable, rows in tidy.groupby("variable", sort=False):
         first = rows.iloc[0]
         heading = labels.get(variable, variable) + SUMMARIES[first["summary"]]
         blanks = rows.drop_duplicates("group")["missing"].sum()
-        notes = [f"{blanks:,}", _test(first)]
+        notes = [Cell(blanks), _test(first)]
         for level, cells in rows.groupby("level", sort=False, dropna=False):
             name = heading if pd.isna(level) else f"{heading}: {level}"
             lines.append([name, *map(_cell, cells.to_dict("records")), *notes])
@@ -47,27 +49,23 @@ def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None
     return table if tidy["missing"].any() else table.drop(columns="Missing")
 
 
-def _cell(row: Mapping[str, Any]) -> str:
+def _cell(row: Mapping[str, Any]) -> Cell | str:
     if row["n"] == 0:
         return "not recorded"
     if row["summary"] == "count":
-        return f"{row['count']:,.0f} ({row['share']:.1%})"
+        return Cell(row["count"], words.count, Cell(row["share"], words.percent))
     if row["summary"] == "mean":
-        return f"{_number(row['mean'])} ({_number(row['sd'])})"
-    quartiles = [row["median"], row["lower_quartile"], row["upper_quartile"]]
-    whole = all(float(value).is_integer() for value in quartiles)
-    median, lower, upper = (f"{value:,.0f}" if whole else _number(value) for value in quartiles)
-    return f"{median} ({lower} to {upper})"
+        return Cell(row["mean"], _number, row["sd"])
+    median, quartiles = row["median"], (row["lower_quartile"], row["upper_quartile"])
+    whole = all(float(value).is_integer() for value in (median, *quartiles))
+    return Cell(median, "{:,.0f}".format if whole else _number, quartiles)
 
 
 def _number(value: float) -> str:
-    if pd.isna(value):
-        return "–"
     return f"{value:.2g}" if abs(value) < 1 else f"{value:,.1f}"
 
 
-def _test(row: pd.Series) -> str:
+def _test(row: pd.Series) -> Cell | str:
     if pd.isna(row["test"]):
         return ""
-    p = f"<{SMALLEST_P}" if row["p_value"] < SMALLEST_P else f"{row['p_value']:.3f}"
-    return f"{p} ({row['test'].replace('chi-square', 'χ²')})"
+    return Cell(row["p_value"], words.p_value, row["test"].replace("chi-square", "χ²"))

@@ -4,23 +4,14 @@ import html
 import io
 import re
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.metrics.definitions import METRICS
-from analysis.report import words
-from analysis.report.render import text
-
-Format = str | Callable[[Any], str]
-
-_INTERVAL = re.compile(r"(.*\d%?) (\([^()]*\d%? to [^()]*\d%?\))")
-_NUMERIC = re.compile(r"[<>≤≥−+–-]?[\d.,e−+%×⁻⁰¹²³⁴⁵⁶⁷⁸⁹ ()to–/]*")
+from analysis.report.table import Format, Table, by_model
 
 
 @dataclass(frozen=True)
@@ -55,30 +46,18 @@ class Page:
         caption: str,
         *,
         formats: Mapping[str, Format] | None = None,
+        footnotes: Sequence[str] = (),
         csv: pd.DataFrame | None = None,
         simulated: bool | None = None,
     ) -> Exhibit:
         """A numbered table. Its download is `csv` if given, or else `frame` unrounded."""
         caption = self._labelled(caption, simulated)
         path = _new_file("tables", name, "csv")
-        path.write_text(text.to_csv(frame if csv is None else csv), encoding="utf-8")
-        shown = pd.DataFrame(
-            {
-                heading: _formatted(values, (formats or {}).get(str(heading)))
-                for heading, values in frame.reset_index(drop=True).items()
-            }
-        )
-        rules = ["--:" if _is_numeric(values) else ":--" for _, values in shown.items()]
-        lines = [
-            [text.myst(heading) for heading in shown],
-            rules,
-            *([_cell(value) for value in cells] for cells in shown.itertuples(index=False)),
-        ]
-        grid = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+        table = Table(frame, formats or {}, footnotes, csv)
+        path.write_text(table.to_csv(), encoding="utf-8")
         return Exhibit(
-            f":::{{table}} {caption} {{download}}`CSV <{path.as_posix()}>`\n"
-            f":name: {name}\n:class: results\n\n{grid}\n:::\n",
-            f"<p>{_plain(caption)}</p>{shown.to_html(index=False, border=0)}",
+            table.to_myst(f"{caption} {{download}}`CSV <{path.as_posix()}>`", name),
+            f"<p>{_plain(caption)}</p>{table.to_html()}",
         )
 
     def measures(
@@ -116,56 +95,11 @@ class Page:
         return " ".join(caption.split()) + (" Simulated data." if is_simulated else "")
 
 
-def by_model(tidy: pd.DataFrame) -> pd.DataFrame:
-    """Models against measures, turned whichever way makes the narrower table."""
-    cells: dict[str, dict[str, str]] = {}
-    for metric, rows in tidy.groupby("metric", sort=False):
-        spec = f".{words.decimals(rows)}f"
-        for found in rows.itertuples():
-            heading = METRICS[metric].label
-            heading = heading[0].upper() + heading[1:]
-            if pd.notna(found.threshold):
-                heading += f" at {found.threshold * 100:g}%"
-            cell = words.with_interval(found.estimate, found.lower, found.upper, spec)
-            cells.setdefault(heading, {})[found.model] = cell
-    grid = pd.DataFrame(cells).reindex(tidy["model"].unique())
-    if len(grid) < grid.shape[1] and grid.shape[1] > 4:
-        return grid.T.rename_axis("Measure").reset_index(allow_duplicates=True)
-    return grid.rename_axis("Model").reset_index()
-
-
 def _new_file(folder: str, name: str, suffix: str) -> Path:
     if not re.fullmatch(r"[\w-]+", name):
         raise ValueError(f"{name!r} cannot name a table or figure: use letters, digits and '-'.")
     Path(folder).mkdir(exist_ok=True)
     return Path(folder, f"{name}.{suffix}")
-
-
-def _formatted(values: pd.Series, spec: Format | None) -> list[str]:
-    def one(value: Any) -> str:
-        if pd.isna(value):
-            return words.UNDEFINED
-        if callable(spec):
-            return spec(value)
-        if isinstance(value, bool | np.bool_):
-            return "yes" if value else "no"
-        if isinstance(value, int | np.integer):
-            return words.number(int(value), spec or ",")
-        if isinstance(value, float | np.floating):
-            return words.number(float(value), spec or ".3f")
-        return str(value)
-
-    return [one(value) for value in values]
-
-
-def _is_numeric(cells: pd.Series) -> bool:
-    return all(_NUMERIC.fullmatch(cell) for cell in cells)
-
-
-def _cell(value: str) -> str:
-    if found := _INTERVAL.fullmatch(value):
-        return f'{text.myst(found[1])} <span class="interval">{text.myst(found[2])}</span>'
-    return text.myst(value)
 
 
 def _plain(caption: str) -> str:

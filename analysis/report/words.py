@@ -46,6 +46,11 @@ def percent(share: float, digits: int = 1) -> str:
     return number(share, f".{digits}%")
 
 
+def threshold(risk: float) -> str:
+    """A risk threshold as a percentage, with only the digits that it has."""
+    return f"{100 * risk:g}%"
+
+
 def p_value(value: float) -> str:
     """A p-value to three decimals, or `<0.001`."""
     return "<0.001" if value < 0.001 else number(value)
@@ -61,14 +66,13 @@ def listed(items: Iterable[object], none: str = "none") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def decimals(rows: pd.DataFrame) -> int:
-    """Enough decimals to show a typical interval among rows of one measure."""
+def spec_for(rows: pd.DataFrame, finer: int = 0) -> str:
+    """A format with enough decimals to show a typical interval among rows of one measure."""
     usual = 2 if rows["metric"].iloc[0] in _TWO_DECIMALS else 3
     widths = rows["upper"] - rows["lower"]
     widths = widths[np.isfinite(widths) & (widths > 0)]
-    if widths.empty:
-        return usual
-    return min(max(usual, math.ceil(-math.log10(widths.median() / 5))), _MOST_DECIMALS)
+    needed = 0 if widths.empty else math.ceil(-math.log10(widths.median() / 5))
+    return f".{min(max(usual, needed), _MOST_DECIMALS) + finer}f"
 
 
 def with_interval(estimate: float, lower: float, upper: float, spec: str = ".3f") -> str:
@@ -100,7 +104,7 @@ def estimate(tidy: pd.DataFrame, model: str, metric: str, threshold: float | Non
 def interval(tidy: pd.DataFrame, model: str, metric: str, threshold: float | None = None) -> str:
     """One estimate with its interval, to the digits that a table of `tidy` shows."""
     found = row(tidy, model, metric, threshold)
-    spec = f".{decimals(tidy[tidy['metric'] == metric])}f"
+    spec = spec_for(tidy[tidy["metric"] == metric])
     return with_interval(found["estimate"], found["lower"], found["upper"], spec)
 
 

@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 from analysis import resources
 from analysis.report import style, words
 from analysis.report.page import Page
+from analysis.report.table import Table, by_model, grid
 
 GAPS = pd.DataFrame(
     [
@@ -52,6 +53,28 @@ def test_a_users_text_stays_text():
     for page in (rendered, exhibit.html):
         assert page.count("=&lt;script&gt;|*x*") == 2
     assert pd.read_csv("tables/labels.csv").to_dict("list") == {f"'{label}": [f"'{label}"]}
+
+
+def test_a_grid_keeps_its_numbers_until_it_is_written():
+    table = Table(grid(GAPS[GAPS["metric"] != "oe_ratio"], {"model": "Model"}))
+    (_, auc, _), second = table.rows()
+    assert (auc.value, auc.aside) == (0.02, (0.01, 0.03))
+    assert [str(cell) for cell in second] == ["b", "0.010 (−0.010 to 0.030)", "–"]
+    assert table.right_aligned() == [False, True, True]
+
+
+def test_a_model_may_share_its_name_with_a_heading():
+    tidy = pd.concat([GAPS[:1].assign(threshold=n / 10, model="Measure") for n in range(1, 6)])
+    table = Table(by_model(tidy))
+    assert table.headings == ["Measure", "Measure"]
+    assert [str(cell) for cell in table.rows()[0]] == ["AUC at 10%", "0.020 (0.010 to 0.030)"]
+
+
+def test_footnotes_are_plain_text_and_stay_out_of_the_download():
+    table = Table(pd.DataFrame({"Risk": [0.5]}), footnotes=["*a* <b>"])
+    for page in (MarkdownIt().render(table.to_myst("Risks.", "risks")), table.to_html()):
+        assert "<p>*a* &lt;b&gt;</p>" in page
+    assert table.to_csv() == "Risk\n0.5\n"
 
 
 def test_an_updated_model_keeps_its_colour():

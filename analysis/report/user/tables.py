@@ -1,12 +1,14 @@
 """The findings' tidy frames, laid out with headings for a reader."""
 
 import textwrap
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from analysis.metrics.definitions import METRICS
 from analysis.report import words
+from analysis.report.table import Cell, grid, headed
 from analysis.study.findings.shareable import Findings
 
 ACCURACY = ["auc", "log_loss", "brier"]
@@ -17,11 +19,8 @@ MOST_SIDE_BY_SIDE = 4
 # A log loss above the reference's by this share would squash the rest of a figure.
 FAR_WORSE = 0.1
 LONGEST_LABEL = 40
-
-
-def headed(frame: pd.DataFrame, **headings: str) -> pd.DataFrame:
-    """The named columns of `frame`, under their headings."""
-    return frame[list(headings)].rename(columns=headings)
+EXACT = ".5g"
+COUNTS = {"patients": ("Patients", words.count), "events": ("Events", words.count)}
 
 
 def in_families(found: Findings, *families: str) -> list[str]:
@@ -36,7 +35,7 @@ def parts(found: Findings) -> pd.DataFrame:
     table = headed(counts, part="Part", patients="Patients", events="Events")
     if counts["censored"].any():
         return table.assign(**{"Censored early": counts["censored"]})
-    return table.assign(Share=(counts["events"] / counts["patients"]).map(words.percent))
+    return table.assign(Share=(counts["events"] / counts["patients"]).apply(Cell, spec=".1%"))
 
 
 def missing(found: Findings) -> pd.DataFrame:
@@ -44,7 +43,7 @@ def missing(found: Findings) -> pd.DataFrame:
     blanks = found.tables["missing_values"]
     table = headed(blanks, column="Column")
     for part, size in found.tables["parts"].set_index("part")["patients"].items():
-        table[f"{part}: blank"] = [f"{count:,} ({count / size:.1%})" for count in blanks[part]]
+        table[f"{part}: blank"] = [Cell(n, aside=Cell(n / size, ".1%")) for n in blanks[part]]
     return table.assign(Imputed=blanks["imputed"])
 
 
@@ -65,8 +64,8 @@ def enough_events(found: Findings) -> pd.DataFrame:
 
 def weights(found: Findings) -> pd.DataFrame:
     """Each published model's weight under each way of combining."""
-    grid = found.tables["weights"].pivot_table("weight", "member", "model", sort=False)
-    return grid.rename_axis(index="Published model", columns=None).reset_index()
+    table = found.tables["weights"].pivot_table("weight", "member", "model", sort=False)
+    return table.rename_axis(index="Published model", columns=None).reset_index()
 
 
 def choice(found: Findings) -> pd.DataFrame:
@@ -77,9 +76,9 @@ def choice(found: Findings) -> pd.DataFrame:
         rows.assign(status=status),
         model="Candidate",
         family="Kind",
-        log_loss="Log loss",
-        gap="Gap",
-        gap_se="SE of gap",
+        log_loss=("Log loss", ".4f"),
+        gap=("Gap", ".4f"),
+        gap_se=("SE of gap", ".4f"),
         status="Result",
     )
 
@@ -96,36 +95,36 @@ def contenders(found: Findings) -> pd.DataFrame:
 def thresholds(found: Findings) -> pd.DataFrame:
     """What follows from acting on the leading models at each threshold."""
     rows = found.rows("performance", [found.judged, found.reference], AT_THRESHOLDS)
-    rows = rows.assign(Model=rows["model"], Threshold=(100 * rows["threshold"]).map("{:g}%".format))
-    return by_measure(rows.sort_values("threshold", kind="stable"), ["Threshold", "Model"])
+    rows = rows.sort_values("threshold", kind="stable")
+    return grid(rows, {"threshold": ("Threshold", words.threshold), "model": "Model"})
 
 
 def subgroups(found: Findings) -> pd.DataFrame:
     """The recommended model within each subgroup."""
     rows = found.tables["subgroups"]
-    rows = rows.assign(Subgroup=rows["variable"] + ": " + rows["group"])
-    return by_measure(_with_counts(rows), ["Subgroup", "Patients", "Events"])
+    rows = rows.assign(subgroup=rows["variable"] + ": " + rows["group"])
+    return grid(rows, {"subgroup": "Subgroup", **COUNTS})
 
 
 def centres(found: Findings) -> pd.DataFrame:
     """The recommended model within each large centre."""
-    rows = _with_counts(found.tables["centres"]).rename(columns={"centre": "Centre"})
-    return by_measure(rows, ["Centre", "Patients", "Events"])
+    return grid(found.tables["centres"], {"centre": "Centre", **COUNTS})
 
 
 def members(found: Findings) -> pd.DataFrame:
     """The final model's members, with whichever numbers apply to them."""
+    rows = found.tables["members"].dropna(axis=1, how="all")
     names = ["member", "source", "weight", "intercept", "slope"]
-    return found.tables["members"][names].dropna(axis=1, how="all").rename(columns=str.capitalize)
+    return headed(rows, **{name: (name.capitalize(), EXACT) for name in names if name in rows})
 
 
 def coefficients(found: Findings) -> pd.DataFrame:
     """Each term's coefficient, with a column for each member if they are few."""
     rows = found.tables["coefficients"]
     if not 1 < rows["member"].nunique() <= MOST_SIDE_BY_SIDE:
-        return headed(rows, member="Member", term="Term", coefficient="Coefficient")
-    grid = rows.pivot_table("coefficient", "term", "member", sort=False).add_prefix("In ")
-    return grid.rename_axis(index="Term", columns=None).reset_index()
+        return headed(rows, member="Member", term="Term", coefficient=("Coefficient", EXACT))
+    table = rows.pivot_table("coefficient", "term", "member", sort=False).add_prefix("In ")
+    return table.map(Cell, spec=EXACT).rename_axis(index="Term", columns=None).reset_index()
 
 
 def fills(found: Findings) -> pd.DataFrame:
@@ -147,24 +146,12 @@ def across_centres(found: Findings) -> pd.DataFrame:
         {
             "Measure": [METRICS[metric].label for metric in rows["metric"]],
             "Centres": rows["centres"],
-            "Typical centre": rows["estimate"].map("{:.2f}".format),
-            "Expected range": [f"{row.lower:.2f} to {row.upper:.2f}" for row in rows.itertuples()],
+            "Typical centre": rows["estimate"].apply(Cell, spec=".2f"),
+            "Expected range": [Cell((row.lower, row.upper), ".2f") for row in rows.itertuples()],
         }
     )
 
 
 def by_measure(tidy: pd.DataFrame, keys: list[str], finer: int = 0) -> pd.DataFrame:
     """A row for each value of `keys` and a column for each measure, with `finer` extra decimals."""
-    columns = {}
-    for metric, rows in tidy.groupby("metric", sort=False):
-        spec = f".{words.decimals(rows) + finer}f"
-        limits = rows[["estimate", "lower", "upper"]].itertuples(index=False)
-        cells = [words.with_interval(value, low, high, spec) for value, low, high in limits]
-        columns[METRICS[metric].label] = pd.Series(cells, pd.MultiIndex.from_frame(rows[keys]))
-    return pd.DataFrame(columns).reset_index()
-
-
-def _with_counts(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(
-        Patients=rows["patients"].map(words.count), Events=rows["events"].map(words.count)
-    )
+    return grid(tidy, {key: key for key in keys}, spec=partial(words.spec_for, finer=finer))
