@@ -63,9 +63,14 @@ def check(y: Any, risks: Any, **design: Unpack[Design]) -> Sample:
     >>> sample.y.tolist(), sample.weights.tolist()
     ([0, 1], [1.5, 0.5])
     """
-    target, table = checked_target(y, risks, **design)
-    table = pd.DataFrame({name: _probabilities(table[name]) for name in table}, copy=False)
-    return Sample.of(target, table)
+    return _sample(*checked_target(y, risks, **design))
+
+
+def check_grouped(y: Any, risks: Any, by: Any, **design: Unpack[Design]) -> tuple[Sample, Any]:
+    """As `check`, with each row's label in `by`."""
+    target, table, columns = _checked(y, risks, design, by)
+    _refuse(columns["by"], columns["by"].isna(), "the group is missing")
+    return _sample(target, table), columns["by"]
 
 
 def checked_target(
@@ -79,10 +84,21 @@ def checked_target(
     >>> target.y.tolist(), target.row_weights.tolist()
     ([1, 0, 0, 0], [1.0, 0.0, 1.5, 1.5])
     """
+    return _checked(y, beside, design)[:2]
+
+
+def _sample(target: Target, table: pd.DataFrame) -> Sample:
+    risks = pd.DataFrame({name: _probabilities(table[name]) for name in table}, copy=False)
+    return Sample.of(target, risks)
+
+
+def _checked(
+    y: Any, beside: Any, design: Design, by: Any = None
+) -> tuple[Target, pd.DataFrame, dict[str, pd.Series]]:
     _check_options(design)
     competing = design.get("competing")
     is_marked = np.ndim(competing) == 1 and np.asarray(competing).dtype == bool
-    given = {"outcome": y} | {key: design.get(key) for key in _ROW_KEYS}
+    given = {"outcome": y, "by": by} | {key: design.get(key) for key in _ROW_KEYS}
     given["competing"] = competing if is_marked else None
     columns = {role: _series(values, role) for role, values in given.items() if values is not None}
     if "outcome" not in columns:
@@ -111,7 +127,7 @@ def checked_target(
         refuse_short_follow_up(target, columns["time"].name)
     if target.prevalence is not None and np.isnan(target.row_weights).any():
         raise ValueError("A prevalence needs cases and controls, but the outcome has one class.")
-    return target, table
+    return target, table, columns
 
 
 def refuse_short_follow_up(target: Target, name: object) -> None:

@@ -79,6 +79,21 @@ class Target:
         }
         return replace(self, **rows)
 
+    def group(self, chosen: np.ndarray) -> Self:
+        """The chosen rows as a population of their own, such as a subgroup or a centre.
+
+        The whole population's prevalence is not a group's, but its sampling fractions are.
+        Within a single centre, patients are what is resampled.
+        """
+        whole = self
+        if self.prevalence is not None:
+            before = np.bincount(self.y, replace(self, prevalence=None).row_weights)
+            factors = np.bincount(self.y, self.row_weights) / before
+            whole = replace(self, prevalence=None, sampling_weights=self._sampled * factors[self.y])
+        part = whole.take(chosen)
+        is_one_centre = part.centre is not None and np.ptp(part.centre) == 0
+        return replace(part, centre=None) if is_one_centre else part
+
     @cached_property
     def y(self) -> np.ndarray:
         """1 for the event by the horizon, and otherwise 0."""

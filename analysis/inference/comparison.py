@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import model_place
-from analysis.inference.bootstrap.intervals import simultaneous_intervals, standard_error
+from analysis.inference.bootstrap.intervals import inflation, simultaneous_intervals, standard_error
 from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
 from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inference.undefined import (
-    warn_of_certainty,
     warn_of_gaps,
     warn_of_undefined_resamples,
 )
@@ -43,11 +42,12 @@ def compare(
     Returns
     -------
     DataFrame
-        `model`, `metric`, `threshold`, `estimate`, `lower`, `upper` and `p_value`, for every
-        model but the reference. The 95% intervals and p-values hold for all models at once,
-        within one metric and threshold. No p-value is below 1 / (`n_boot` + 1). A model that
-        cannot differ from the reference gets 0, with p = 1. For a measure that a few patients can
-        sway, the interval is longer on the side towards which the replicates are skewed.
+        `model`, `metric`, `threshold`, `estimate`, `lower`, `upper`, `p_value`, `se` and
+        `se_scale` (always "identity"), for every model but the reference. The 95% intervals and
+        p-values hold for all models at once, within one metric and threshold. No p-value is below
+        1 / (`n_boot` + 1). A model that cannot differ from the reference gets 0, with p = 1. For
+        a measure that a few patients can sway, the interval is longer on the side towards which
+        the replicates are skewed.
 
     Examples
     --------
@@ -115,7 +115,7 @@ def differences(
     """The numeric columns of `compare`, from the replicates `values`, for models by place."""
     sample = measurer.sample
     estimates = measurer.estimates[models] - measurer.estimates[references]
-    lower = upper = p_values = np.full_like(estimates, np.nan)
+    lower = upper = p_values = errors = np.full_like(estimates, np.nan)
     if len(values):
         paired = values[:, models] - values[:, references]
         errors = standard_error(paired, sample)
@@ -123,12 +123,17 @@ def differences(
         rounding = 1e-13 + 1e-7 * standard_error(values, sample)[references]
         estimates = np.where((np.abs(estimates) < rounding) & (errors < rounding), 0, estimates)
         errors = np.where(errors < rounding, 0, errors)
+        # A gap that no resample moves, as between AUCs of 1 and 0.5, is not thereby certain.
+        is_auc = np.array([name == "auc" for name, _ in measurer.request.rows])
+        errors[(errors == 0) & (estimates != 0) & is_auc] = np.nan
         tails = np.array([METRICS[name].has_long_tail for name, _ in measurer.request.rows])
         floors = smallest_errors(sample, measurer.request, models, references)
         lower, upper, p_values = simultaneous_intervals(
             estimates, paired, errors, sample, tails, floors
         )
-    return {"estimate": estimates, "lower": lower, "upper": upper, "p_value": p_values}
+        errors = np.maximum(errors, floors) * inflation(sample)
+    found = {"estimate": estimates, "lower": lower, "upper": upper, "p_value": p_values}
+    return found | {"se": errors, "se_scale": np.full(estimates.shape, "identity")}
 
 
 def split_reference(names: pd.Index, reference: Any) -> tuple[int, list[int]]:
@@ -145,7 +150,6 @@ def _compare(
     values = measurer.resample(n_boot, seed)
     table = measurer.table(models, **differences(measurer, values, models, references))
     warn_of_gaps(table, has_intervals=n_boot > 0)
-    warn_of_certainty(table)
     warn_of_undefined_resamples(measurer.table(), values, ~np.isnan(measurer.estimates))
     return table
 

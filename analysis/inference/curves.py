@@ -1,6 +1,5 @@
 """Calibration, decision and ROC curves, and the spread of risks, as tidy frames."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any, Unpack
 
@@ -13,11 +12,19 @@ from analysis.inference.strategies import evaluate_rules
 from analysis.inputs import Design, Sample, check
 from analysis.metrics.cutoffs import Ranking
 from analysis.metrics.smoothing import observed_rate, smoother
+from analysis.notes import Note
 from analysis.resources import DEFAULT_SEED
 
 TREAT_ALL, TREAT_NONE = "treat all", "treat none"
 _POINTS = 51
 _BINS = 150
+
+
+class FailedCurves(Note):
+    wording = (
+        "Column {model!r}: {count} of {resamples} resamples gave no calibration curve, "
+        "and are left out of its band."
+    )
 
 
 def calibration_curve(
@@ -106,7 +113,7 @@ def decision_curve(
     with_all = sample.risks.assign(**{TREAT_ALL: 1.0})
     curves = evaluate_rules(sample, with_all, ["net_benefit"], grid, n_boot, seed)
     nobody = curves[curves["model"] == TREAT_ALL].assign(
-        model=TREAT_NONE, estimate=0.0, lower=0.0, upper=0.0
+        model=TREAT_NONE, estimate=0.0, lower=0.0, upper=0.0, se=0.0
     )
     return pd.concat([curves, nobody], ignore_index=True)
 
@@ -181,11 +188,7 @@ def _points(risk: np.ndarray) -> np.ndarray:
 def _band(curves: np.ndarray, model: Any) -> np.ndarray:
     usable = curves[~np.isnan(curves).any(axis=1)]
     if failed := len(curves) - len(usable):
-        warnings.warn(
-            f"Column {model!r}: {failed} of {len(curves)} resamples gave no calibration curve, "
-            "and are left out of its band.",
-            stacklevel=3,
-        )
+        FailedCurves(model=model, count=failed, resamples=len(curves)).tell()
     return np.quantile(usable if len(usable) else curves, [0.025, 0.975], axis=0)
 
 

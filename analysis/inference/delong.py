@@ -8,7 +8,7 @@ from scipy import special
 
 from analysis.inference.bootstrap.intervals import Z
 from analysis.inference.comparison import split_reference
-from analysis.inference.undefined import warn_of_certainty, warn_of_gaps
+from analysis.inference.undefined import warn_of_gaps
 from analysis.inputs import Design, check
 
 
@@ -46,6 +46,8 @@ def paired_delong(
         cases, controls = placements(sample.y, columns[other])
         found.append(mean_and_error(cases - base_cases, controls - base_controls))
     estimate, error = np.array(found).T
+    # A gap that is the same for every patient, as between 1 and 0.5, is not thereby certain.
+    error[(error < 1e-13) & (estimate != 0)] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         z = np.where(estimate == 0, 0.0, estimate / error)
     table = pd.DataFrame(
@@ -58,10 +60,11 @@ def paired_delong(
             "upper": estimate + Z * error,
             "p_value": 2 * special.ndtr(-np.abs(z)),
             "z": z,
+            "se": error,
+            "se_scale": "identity",
         }
     )
     warn_of_gaps(table, has_intervals=True)
-    warn_of_certainty(table)
     return table
 
 

@@ -1,20 +1,27 @@
 """Each model's measures, with intervals."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from analysis.inference.bootstrap.intervals import Z, single_interval, widened_if_separated
+from analysis.inference.bootstrap.intervals import (
+    Z,
+    inflation,
+    single_interval,
+    standard_error,
+    widened_if_separated,
+)
 from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
 from analysis.inference.bootstrap.resampling import check_resampling
 from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inference.delong import auc_error
 from analysis.inference.undefined import warn_of_gaps, warn_of_undefined_resamples
+from analysis.inputs import Sample, check_grouped
 from analysis.metrics.definitions import METRICS
-from analysis.metrics.request import Options
+from analysis.metrics.request import Options, Request, design_of
+from analysis.notes import Note, collected
 from analysis.resources import DEFAULT_SEED
 
 # Whether the fit has a slope, and the place of the coefficient in it.
@@ -23,7 +30,22 @@ _COEFFICIENTS = {
     "calibration_intercept": (True, 0),
     "calibration_slope": (True, 1),
 }
+_NUMBERS = ("estimate", "lower", "upper", "se")
 _HAVE_FORMULAS = ("auc", "oe_ratio", *_COEFFICIENTS)
+
+
+class Reversed(Note):
+    wording = (
+        "The AUC of {model!r} is below 0.5: its higher risks go with fewer events. "
+        "Check that the outcome and the risks refer to the same event."
+    )
+
+
+class BlankGroups(Note):
+    wording = (
+        "Results are blank in {groups} of {total} groups, for too few events or non-events, "
+        "constant risks or too short a follow-up."
+    )
 
 
 def evaluate(
@@ -32,6 +54,7 @@ def evaluate(
     metrics: Iterable[str] | None = None,
     thresholds: Any = None,
     *,
+    by: Any = None,
     n_boot: int = DEFAULT_N_BOOT,
     seed: int = DEFAULT_SEED,
     **options: Unpack[Options],
@@ -52,13 +75,17 @@ def evaluate(
     thresholds : list of float, optional
         A patient is positive when the risk is at or above the threshold. The default is
         0.05, 0.1 and 0.2.
+    by : array-like, optional
+        Each patient's group. Every group is then measured apart, with censoring weights of its
+        own. One whose follow-up is too short for the horizon gets NaN.
     n_boot : int
         The number of bootstrap resamples. With 0 there are no intervals.
     seed : int
         Fixes the resamples.
     **options
-        How the patients were sampled (`event`, `weights`, `prevalence`, `cluster`, `time`,
-        `horizon`, `missing`; see `analysis.inputs.Design`) and the settings of ECE and CEM
+        How the patients were sampled (`event`, `competing`, `weights`, `prevalence`, `cluster`,
+        `patient`, `time`, `horizon`, `missing`; see `analysis.inputs.Design`) and the settings
+        of ECE and CEM
         (`ece_bins`, `ece_binning`, `cem_threshold`, `cem_grid`; see
         `analysis.metrics.request.Options`).
 
@@ -66,7 +93,9 @@ def evaluate(
     -------
     DataFrame
         `model`, `metric`, `threshold` (NaN where none applies), `estimate`, and the 95%
-        limits `lower` and `upper`. What is undefined is NaN, and a warning says why.
+        limits `lower` and `upper`; then the standard error `se` of the estimate on `se_scale`,
+        which is "logit", "log" or "identity". With `by`, `group` comes first.
+        What is undefined is NaN, and a warning says why.
 
     Notes
     -----
@@ -82,46 +111,89 @@ def evaluate(
     >>> y = [0, 0, 1, 0, 0, 1, 0, 1, 0, 1]
     >>> risk = [0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
     >>> evaluate(y, {"old": risk}, ["auc", "calibration_slope"]).round(2)
-      model             metric  threshold  estimate  lower  upper
-    0   old                auc        NaN      0.71   0.34   1.00
-    1   old  calibration_slope        NaN      0.64  -0.49   1.77
+      model             metric  threshold  estimate  lower  upper    se  se_scale
+    0   old                auc        NaN      0.71   0.34   1.00  0.90     logit
+    1   old  calibration_slope        NaN      0.64  -0.49   1.77  0.58  identity
     """
-    measurer = Measurer.of(y, risks, metrics, thresholds, options)
+    if by is None:
+        return _evaluate(Measurer.of(y, risks, metrics, thresholds, options), n_boot, seed)
+    request = Request.of(metrics, thresholds, options)
+    return _by_group(*check_grouped(y, risks, by, **design_of(options)), request, n_boot, seed)
+
+
+def results(measurer: Measurer, values: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of `evaluate` that follow the labels, from the replicates `values`."""
+    sample = measurer.sample
+    names = np.array([name for name, _ in measurer.request.rows])
+    found, errors = np.empty((2, *measurer.estimates.shape)), np.empty(measurer.estimates.shape)
+    floors = smallest_errors(sample, measurer.request, range(len(measurer.models)))
+    for name in dict.fromkeys(names.tolist()):
+        metric, rows = METRICS[name], names == name
+        estimates = measurer.estimates[:, rows]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if _has_formula(measurer, name):
+                places = range(len(estimates))
+                error = np.array([[_formula_error(measurer, name, place)] for place in places])
+                reach = Z * np.array([-error, error])
+                interval = estimates * np.exp(reach) if name == "oe_ratio" else estimates + reach
+            else:
+                own = values[..., rows]
+                interval = single_interval(metric, estimates, own, sample, floors[:, rows])
+                error = standard_error(np.log(own) if metric.scale == "log" else own, sample)
+                error = np.maximum(error, floors[:, rows]) * inflation(sample)
+            if name == "auc":
+                interval = widened_if_separated(interval, estimates, sample)
+                error = np.where(error > 1e-12, error / (estimates * (1 - estimates)), np.nan)
+        found[..., rows], errors[:, rows] = np.clip(interval, *metric.bounds), error
+    return _columns(measurer, measurer.estimates, *found, errors)
+
+
+def _columns(measurer: Measurer, *numbers: np.ndarray) -> dict[str, np.ndarray]:
+    """Name the numbers. Those that are not given are blank."""
+    shape = len(measurer.models), len(measurer.request.rows)
+    columns = dict.fromkeys(_NUMBERS, np.full(shape, np.nan)) | dict(
+        zip(_NUMBERS, numbers, strict=False)
+    )
+    scales = [METRICS[name].se_scale for name, _ in measurer.request.rows]
+    return columns | {"se_scale": np.broadcast_to(scales, shape)}
+
+
+def _evaluate(measurer: Measurer, n_boot: int, seed: int) -> pd.DataFrame:
     check_resampling(measurer.sample, n_boot, seed)
     estimates = measurer.estimates
     by_formula = [_has_formula(measurer, name) for name, _ in measurer.request.rows]
     values = measurer.resample(
         0 if all(by_formula) else n_boot, seed, with_fits=not _has_formula(measurer, "auc")
     )
-    lower, upper = limits(measurer, values) if n_boot else np.full((2, *estimates.shape), np.nan)
-    table = measurer.table(estimate=estimates, lower=lower, upper=upper)
+    table = measurer.table(**results(measurer, values) if n_boot else _columns(measurer, estimates))
     _warn_of_reversal(table)
     warn_of_gaps(table, has_intervals=n_boot > 0)
     warn_of_undefined_resamples(table, values, ~np.isnan(estimates) & ~np.array(by_formula))
     return table
 
 
-def limits(measurer: Measurer, values: np.ndarray) -> np.ndarray:
-    """The lower and upper limits of `evaluate`, stacked, from the replicates `values`."""
-    names = np.array([name for name, _ in measurer.request.rows])
-    found = np.empty((2, *measurer.estimates.shape))
-    floors = smallest_errors(measurer.sample, measurer.request, range(len(measurer.models)))
-    for name in dict.fromkeys(names.tolist()):
-        metric, rows = METRICS[name], names == name
-        estimates = measurer.estimates[:, rows]
-        if _has_formula(measurer, name):
-            errors = [_formula_error(measurer, name, place) for place in range(len(estimates))]
-            reach = Z * np.array([[-1], [1]]) * errors
-            reach = reach[..., None]
-            interval = estimates * np.exp(reach) if name == "oe_ratio" else estimates + reach
-        else:
-            interval = single_interval(
-                metric, estimates, values[..., rows], measurer.sample, floors[:, rows]
+def _by_group(
+    sample: Sample, labels: pd.Series, request: Request, n_boot: int, seed: int
+) -> pd.DataFrame:
+    whole = Measurer(sample, request)
+    blank = whole.table(**_columns(whole))
+    codes, groups = pd.factorize(labels, sort=True)
+    tables = []
+    for rows in pd.Series(codes).groupby(codes).indices.values():
+        group = sample.group(rows)
+        if group.follow_up_problem() or not group.row_weights.any():
+            tables.append(blank)
+            continue
+        is_one_patient = group.cluster is not None and not group.cluster.any()
+        with collected():
+            tables.append(
+                _evaluate(Measurer(group, request), 0 if is_one_patient else n_boot, seed)
             )
-        if name == "auc":
-            interval = widened_if_separated(interval, estimates, measurer.sample)
-        found[..., rows] = np.clip(interval, *metric.bounds)
-    return found
+    if gaps := sum(table["lower" if n_boot else "estimate"].hasnans for table in tables):
+        BlankGroups(groups=gaps, total=len(groups)).tell()
+    table = pd.concat(tables, ignore_index=True)
+    table.insert(0, "group", np.asarray(groups).repeat(len(blank)))
+    return table
 
 
 def _has_formula(measurer: Measurer, name: str) -> bool:
@@ -145,8 +217,4 @@ def _warn_of_reversal(table: pd.DataFrame) -> None:
         table["estimate"].to_numpy() < 0.5 - 1e-9
     )
     for model in table["model"].to_numpy()[is_reversed].tolist():
-        warnings.warn(
-            f"The AUC of {model!r} is below 0.5: its higher risks go with fewer events. "
-            "Check that the outcome and the risks refer to the same event.",
-            stacklevel=3,
-        )
+        Reversed(model=model).tell()

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.inference.bootstrap.measuring import Measurer
-from analysis.inference.evaluation import limits
+from analysis.inference.evaluation import results
 from analysis.inputs import Sample
 from analysis.metrics.request import Request
 
@@ -22,5 +22,4 @@ def evaluate_rules(
 ) -> pd.DataFrame:
     """As `evaluate`, for other `risks` of the sample's patients."""
     measurer = Measurer(replace(sample, risks=risks), Request.of(metrics, thresholds, {}))
-    lower, upper = limits(measurer, measurer.resample(n_boot, seed, with_fits=False))
-    return measurer.table(estimate=measurer.estimates, lower=lower, upper=upper)
+    return measurer.table(**results(measurer, measurer.resample(n_boot, seed, with_fits=False)))

@@ -1,6 +1,5 @@
 """Choosing a threshold from the data, with intervals."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -11,10 +10,15 @@ from analysis.inference.bootstrap.resampling import resampled_weights
 from analysis.inference.strategies import evaluate_rules
 from analysis.inputs import Design, Sample, check, one_number
 from analysis.metrics.cutoffs import Ranking, Roc
+from analysis.notes import Note
 from analysis.resources import DEFAULT_SEED
 
 _AT_THRESHOLD = ["sensitivity", "specificity", "youden", "positive_likelihood_ratio"]
-_COLUMNS = ["model", "metric", "threshold", "estimate", "lower", "upper"]
+_COLUMNS = ["model", "metric", "threshold", "estimate", "lower", "upper", "se", "se_scale"]
+
+
+class NoThreshold(Note):
+    wording = "Column {model!r}: no threshold finds an event at that specificity."
 
 
 def youden_threshold(
@@ -93,30 +97,36 @@ def _choose(
             raise ValueError("A threshold needs events and non-events, but the outcome has one.")
         chosen[model] = rule(roc)
         if np.isinf(chosen[model]):
-            warnings.warn(
-                f"Column {model!r}: no threshold finds an event at that specificity.", stacklevel=3
-            )
+            NoThreshold(model=model).tell()
     thresholds = pd.Series(chosen)
     # Classed as 0 or 1 first, every model can be judged at one threshold in one bootstrap.
     classes = (sample.risks >= thresholds.to_numpy()).astype(float)
     rates = evaluate_rules(sample, classes, _AT_THRESHOLD, [0.5], n_boot, seed)
-    lower, upper = _spread(rule, rankings, sample, n_boot, seed)
-    own = {"estimate": thresholds.to_numpy(), "lower": lower, "upper": upper}
-    table = pd.concat([pd.DataFrame({"model": list(chosen), "metric": "threshold"} | own), rates])
+    lower, upper, error = _spread(rule, rankings, sample, n_boot, seed)
+    own = {"estimate": thresholds.to_numpy(), "lower": lower, "upper": upper, "se": error}
+    table = pd.concat(
+        [
+            pd.DataFrame(
+                {"model": list(chosen), "metric": "threshold", "se_scale": "identity"} | own
+            ),
+            rates,
+        ]
+    )
     table = pd.concat([rows for _, rows in table.groupby("model", sort=False)], ignore_index=True)
     table["threshold"] = table["model"].map(thresholds)
-    table.loc[np.isinf(table["threshold"]), _COLUMNS[2:]] = np.nan
+    table.loc[np.isinf(table["threshold"]), _COLUMNS[2:-1]] = np.nan
     return table[_COLUMNS]
 
 
 def _spread(
     rule: Callable[[Roc], float], rankings: list[Ranking], sample: Sample, n_boot: int, seed: int
 ) -> np.ndarray:
-    """Percentile limits of each model's threshold, over resamples with both outcomes."""
+    """Each threshold's percentile limits and spread, over resamples with both outcomes."""
     draws = [
         [rule(roc) for ranking in rankings if (roc := ranking.roc(weights))]
         for weights in resampled_weights(sample, n_boot, seed)
     ]
     if not (usable := [draw for draw in draws if draw]):
-        return np.full((2, len(rankings)), np.nan)
-    return np.quantile(np.minimum(usable, 1), [0.025, 0.975], axis=0)
+        return np.full((3, len(rankings)), np.nan)
+    chosen = np.minimum(usable, 1)
+    return np.vstack([np.quantile(chosen, [0.025, 0.975], axis=0), chosen.std(axis=0)])

@@ -28,6 +28,11 @@ class Metric:
     has_long_tail: bool = False
     undefined_when: str = "the outcome has one class"
 
+    @property
+    def se_scale(self) -> str:
+        """The scale of the standard error that is reported for one model."""
+        return self.scale if self.scale in ("log", "logit") else "identity"
+
 
 _NO_FIT = "the outcome has one class, or the risks are constant or separate the outcomes"
 

@@ -1,6 +1,5 @@
 """Tests of calibration: supplements to a calibration curve, never a substitute for one."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -9,8 +8,20 @@ import pandas as pd
 from scipy import special
 
 from analysis.inputs import RISK_BOUND, Design, check, logit, one_number, warn_of_clipping
+from analysis.notes import Note
 
 _SMALL_EXPECTED_COUNT = 5
+
+
+class SmallCounts(Note):
+    wording = (
+        "Column {model!r}: {groups} of {total} groups have a small expected count "
+        f"(under {_SMALL_EXPECTED_COUNT}), so the Hosmer-Lemeshow p-value is rough."
+    )
+
+
+class CentresIgnored(Note):
+    wording = "This test takes patients as independent, and ignores centres."
 
 
 @dataclass(frozen=True)
@@ -70,11 +81,7 @@ def hosmer_lemeshow(
         if df < 1:
             raise ValueError(f"Column {model!r}: a fitted model needs at least 3 groups of risk.")
         if small := (np.minimum(cell["expected"], expected_without) < _SMALL_EXPECTED_COUNT).sum():
-            warnings.warn(
-                f"Column {model!r}: {small} of {len(cell)} groups have a small expected count "
-                f"(under {_SMALL_EXPECTED_COUNT}), so the Hosmer-Lemeshow p-value is rough.",
-                stacklevel=2,
-            )
+            SmallCounts(model=model, groups=small, total=len(cell)).tell()
         tests.append((model, statistic, len(cell), df, special.chdtrc(df, statistic)))
     return HosmerLemeshow(
         pd.DataFrame(tests, columns=["model", "statistic", "groups", "df", "p_value"]),
@@ -121,7 +128,7 @@ def _unweighted(y: Any, risks: Any, design: Design) -> tuple[np.ndarray, pd.Data
             "censoring. Use calibration_curve, or the O/E ratio and calibration slope."
         )
     if sample.cluster is not None:
-        warnings.warn("This test takes patients as independent, and ignores centres.", stacklevel=3)
+        CentresIgnored().tell()
     return sample.y, table
 
 

@@ -4,7 +4,6 @@ Both smoothers take `events` and `totals`, the weight of events and of patients 
 with a row per resample. Their windows and knots stay as the whole sample set them.
 """
 
-import warnings
 from contextlib import suppress
 from typing import Any, Unpack
 
@@ -14,10 +13,18 @@ from scipy import special
 
 from analysis.inputs import Design, Sample, check, logit
 from analysis.metrics.logistic import fit_logistic
+from analysis.notes import Note
 
 _SPAN = 2 / 3
 _SKIP = 0.01
 _FEW_EVENTS = 100
+
+
+class NoCurve(Note):
+    wording = (
+        "Column {model!r}: there is no calibration curve, because the outcome has one class "
+        "or the risks separate the outcomes."
+    )
 
 
 class Lowess:
@@ -111,11 +118,7 @@ def observed_rate(sample: Sample, model: Any, points: np.ndarray) -> np.ndarray:
     totals = sample.row_weights
     (rate,) = smoother(sample, risk)(risk, (totals * sample.y)[None], totals[None], points)
     if np.isnan(rate).any():
-        warnings.warn(
-            f"Column {model!r}: there is no calibration curve, because the outcome has one class "
-            "or the risks separate the outcomes.",
-            stacklevel=3,
-        )
+        NoCurve(model=model).tell()
     return rate
 
 

@@ -99,7 +99,7 @@ def test_five_patients_by_hand():
 
 def test_the_default_table(predictions):
     table = evaluate(predictions["y"], predictions[MODELS[:2]], n_boot=200)
-    assert list(table) == ["model", "metric", "threshold", "estimate", "lower", "upper"]
+    assert " ".join(table) == "model metric threshold estimate lower upper se se_scale"
     assert not {"f1", "cem"} & set(table["metric"])
     assert table["threshold"].notna().equals(table["metric"] == "net_benefit")
     assert table.eval("lower < estimate < upper").all()

@@ -24,7 +24,14 @@ def multiplier(sample: Sample, critical: np.ndarray | float = Z) -> np.ndarray |
     if sample.cluster is None and sample.prevalence is None:
         return critical
     freedom = _degrees_of_freedom(sample)
-    return -special.stdtrit(freedom, special.ndtr(-critical)) * np.sqrt(1 + 1 / freedom)
+    return -special.stdtrit(freedom, special.ndtr(-critical)) * inflation(sample)
+
+
+def inflation(sample: Sample) -> float:
+    """The factor that frees a bootstrap standard error of its downward bias."""
+    if sample.cluster is None and sample.prevalence is None:
+        return 1.0
+    return float(np.sqrt(1 + 1 / _degrees_of_freedom(sample)))
 
 
 def standard_error(values: np.ndarray, sample: Sample) -> np.ndarray:

@@ -11,7 +11,7 @@ from analysis.book.simulations.judging.population import SETTINGS, Model, Popula
 from analysis.book.simulations.runner import run_trial
 from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
 from analysis.inference.comparison import differences
-from analysis.inference.evaluation import limits
+from analysis.inference.evaluation import results
 from analysis.inputs import Design
 
 PLAN = SETTINGS["coverage"]
@@ -44,7 +44,9 @@ def intervals(
     values = measurer.resample(DEFAULT_N_BOOT, seed)
     others = list(range(1, risks.shape[1]))
     gaps = differences(measurer, values, others, [0] * len(others))
-    return measurer.estimates, limits(measurer, values), np.array([gaps["lower"], gaps["upper"]])
+    both = results(measurer, values), gaps
+    alone, paired = (np.array([found["lower"], found["upper"]]) for found in both)
+    return measurer.estimates, alone, paired
 
 
 def _study(
