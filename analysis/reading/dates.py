@@ -1,10 +1,11 @@
 """Reading dates as people write them, without guessing the order of day and month."""
 
 from collections.abc import Iterable
+from datetime import date
 
 import pandas as pd
 
-from analysis.reading.values import tidy
+from analysis.reading.values import refuse_cell_errors, tidy
 
 TIME_OF_DAY = r"(?i)[ T,]+\d{1,2}:\d\d.*$"
 DECIMAL_YEAR = r"\d{4}[.,]\d+"
@@ -19,6 +20,9 @@ PLAIN_FORMATS = {
     r"[a-z].*": ("%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y", "%b %y"),
 }
 YEARS = (1800, 2200)
+SERIAL = r"\d{5}(?:[.,]\d+)?"
+# Excel's numbers for 1980 and 2100. Smaller ones could be Stata's, SAS's or R's, which start later.
+EXCEL_SERIALS = (29_221, 73_051)
 
 
 def as_dates(values: pd.Series) -> pd.Series:
@@ -29,7 +33,8 @@ def as_dates(values: pd.Series) -> pd.Series:
     values
         Dates in any common spelling. A year or a month stands for its first day, and the
         time of day is ignored. Whether 01/02/2024 is in January or February is settled by
-        the column's other dates; if none settles it, that is an error.
+        the column's other dates; if none settles it, that is an error. So is a two-digit year
+        that could be in either century. Excel's serial numbers are understood.
 
     Returns
     -------
@@ -42,10 +47,11 @@ def as_dates(values: pd.Series) -> pd.Series:
     >>> as_dates(typed).dt.month.tolist()
     [2, 1, 5]
     """
-    if pd.api.types.is_datetime64_any_dtype(values):
+    if pd.api.types.is_datetime64_any_dtype(values) and not isinstance(values.dtype, pd.ArrowDtype):
         return values.dt.tz_localize(None).dt.normalize()
     distinct = values.dropna().drop_duplicates()
     written = tidy(distinct).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    refuse_cell_errors(written)
     text = (
         written.mask(written.str.fullmatch(DECIMAL_YEAR))
         .str.replace(TIME_OF_DAY, "", regex=True)
@@ -58,6 +64,13 @@ def as_dates(values: pd.Series) -> pd.Series:
     dates = _day_and_month(text.where(text.str.fullmatch(r"\d\d? \d\d? \d+")), written)
     for shape, formats in PLAIN_FORMATS.items():
         dates = dates.fillna(_parse(text.where(text.str.fullmatch(shape)), formats))
+    future = written[(dates.dt.year > date.today().year) & ~text.str.contains(r"\d{4}")]
+    if not future.empty:
+        raise _error(
+            future,
+            "has a two-digit year that could be in either century. Write dates as 2024-01-31.",
+        )
+    dates = dates.fillna(_from_serials(written))
     unread = written[written.notna() & ~dates.dt.year.between(*YEARS)]
     if not unread.empty:
         raise _error(unread, "is not a date or a year. Write dates as 2024-01-31.")
@@ -69,6 +82,13 @@ def _parse(text: pd.Series, formats: Iterable[str]) -> pd.Series:
     for spelling in formats:
         dates = dates.fillna(pd.to_datetime(text, format=spelling, errors="coerce"))
     return dates
+
+
+def _from_serials(written: pd.Series) -> pd.Series:
+    days = written.where(written.str.fullmatch(SERIAL)).str[:5].astype(float)
+    first, last = EXCEL_SERIALS
+    days = days.where((days < last) & (days[days < last].max() >= first))
+    return pd.to_datetime(days, unit="D", origin="1899-12-30").astype("datetime64[us]")
 
 
 def _day_and_month(text: pd.Series, written: pd.Series) -> pd.Series:

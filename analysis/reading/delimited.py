@@ -1,8 +1,10 @@
 """Reading CSV and TSV files, cell for cell as they were typed."""
 
+import codecs
 import csv
 import io
-from collections import Counter
+import re
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,32 +12,72 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from analysis.reading.layout import header_position, trim
+from analysis.reading.layout import header_position, is_filled, trim, usual_width
 from analysis.reading.limits import check_size
+from analysis.reading.stored import TEXT, may_hold
 
 # In order of preference: a comma is the likeliest to be part of a value.
 SEPARATORS = "\t;|,"
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 SAMPLE_LINES = 200
 BLOCK_BYTES = 1 << 24
+IDENTIFIER_NAME = re.compile(r"(?i)(\b|_|patient|subject|record)(id|no|nr|number)$")
 
 
 def read_delimited(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """The text of every cell, indexed by row number in the file."""
-    with io.TextIOWrapper(pa.input_stream(path), encoding=encoding or "utf-8-sig") as stream:
-        lines = io.StringIO(stream.read(BLOCK_BYTES // 4)).readlines()[:SAMPLE_LINES]
+    try:
+        return _read(path, codecs.lookup(encoding or "utf-8").name)
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        if isinstance(error, pa.ArrowInvalid) and "invalid UTF8" not in str(error):
+            raise
+        raise ValueError(
+            f"It is not {encoding or 'UTF-8'} text. Give its encoding with --encoding, or with "
+            "`encoding:` in the study file: cp1252 for Excel's 'CSV' in Western Europe and the "
+            "Americas, utf-16 for its 'Unicode Text'. Or save it as 'CSV UTF-8'."
+        ) from error
+
+
+def _open(path: Path, encoding: str) -> pa.NativeFile:
+    """The file as UTF-8."""
+    stream = pa.input_stream(path, compression=COMPRESSIONS.get(path.suffix.lower()))
+    return pa.transcoding_input_stream(stream, encoding, "utf-8")
+
+
+def _read(path: Path, encoding: str) -> pd.DataFrame:
+    with _open(path, encoding) as stream:
+        start = codecs.getincrementaldecoder("utf-8-sig")().decode(stream.read(BLOCK_BYTES // 4))
+    lines = list(islice(io.StringIO(start, newline=None), SAMPLE_LINES))
     if not "".join(lines).strip():
         raise ValueError("The file is empty.")
-    separator = max(SEPARATORS, key=lambda mark: _regularity(_split(lines, mark)))
-    rows = _split(lines, separator)
+    splits = {mark: _split(lines, mark) for mark in SEPARATORS if mark == "," or mark in start}
+    separator = max(splits, key=lambda mark: _regularity(splits[mark]))
+    rows = splits[separator]
     header = header_position(rows)
     names = [name.replace("\n", " ") for name in rows[header]]
-    width = max(_usual_width(rows[header + 1 :]), len(_without_trailing_blanks(names)))
-    _check_length(path, width)
-    body = _read_body(path, separator, width, header + 1, encoding or "utf8")
-    unnamed = body.iloc[:, len(names) :].apply(lambda cells: cells.str.strip() != "").any(axis=1)
-    if unnamed.any():
-        raise _ragged(unnamed.idxmax(), width, len(names))
+    width = max(usual_width(rows[header + 1 :]), len(_without_trailing_blanks(names)))
+    with _source(path, encoding, separator, width) as source:
+        body = _read_body(source, separator, width, header + 1)
+    sample = "".join(lines[header + 1 :])
+    if width == len(names) + 1 and _has_row_names(body, names[0], separator, sample):
+        names = ["", *names]
+    for place in range(len(names), width):
+        if (unnamed := is_filled(body.iloc[:, place])).any():
+            raise _ragged(body.index[unnamed.argmax()], width, len(names))
     return trim(body, (names + [""] * width)[:width])
+
+
+def _has_row_names(body: pd.DataFrame, first_name: str, separator: str, sample: str) -> bool:
+    """Whether a header that is one name short lacks the first, as R's `write.table` leaves it.
+
+    It might instead lack the last, or a decimal comma might have cut a number in two.
+    """
+    rows = body[is_filled(body.iloc[:, 0])]
+    if rows.empty or (separator == "," and not re.search(r'(?m)^"|\d\.\d', sample)):
+        return False
+    if IDENTIFIER_NAME.search(first_name.strip()) and not rows.iloc[:, 1].is_unique:
+        return False
+    return rows.iloc[:, 0].is_unique and is_filled(rows.iloc[:, -1]).mean() > 0.5
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -47,24 +89,30 @@ def _without_trailing_blanks(cells: list[str]) -> list[str]:
     return cells[: last + 1]
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    widths = Counter(len(row) for row in rows if "".join(row).strip())
-    return max(widths, key=widths.__getitem__, default=0)
-
-
 def _regularity(rows: list[list[str]]) -> int:
     """How many rows a separator cuts into the same number of cells."""
-    width = _usual_width([row for row in rows if len(row) > 1])
+    width = usual_width([row for row in rows if len(row) > 1])
     return sum(len(row) == width for row in rows) if width else 0
 
 
-def _check_length(path: Path, width: int) -> None:
+def _source(path: Path, encoding: str, separator: str, width: int) -> pa.NativeFile:
+    """The file for Arrow to parse, once it is known to be within the limits."""
     lines = size = 0
-    with pa.input_stream(path) as stream:
+    has_spaced_quote = False
+    with _open(path, encoding) as stream:
         while block := stream.read(BLOCK_BYTES):
             lines += block.count(b"\n") or block.count(b"\r")
             size += len(block)
             check_size(lines - 1, width, size)
+            has_spaced_quote |= b'"' in block and b' "' in block
+    if not has_spaced_quote:
+        return _open(path, encoding)
+    # Arrow takes a quote as text if a space comes before it, as in `1, "male"`.
+    cut = f"[{separator}\r\n]"
+    quoted = f'(^|{cut}) *("[^"]*+(?:""[^"]*+)*+")(?= *(?:{cut}|$))'.encode()
+    with _open(path, encoding) as stream:
+        text = stream.read().removeprefix(codecs.BOM_UTF8)
+    return pa.BufferReader(re.sub(quoted, rb"\1\2", text))
 
 
 def _ragged(row: int, found: int, wanted: int) -> ValueError:
@@ -74,7 +122,7 @@ def _ragged(row: int, found: int, wanted: int) -> ValueError:
     )
 
 
-def _read_body(path: Path, separator: str, width: int, above: int, encoding: str) -> pd.DataFrame:
+def _read_body(source: pa.NativeFile, separator: str, width: int, above: int) -> pd.DataFrame:
     uneven: list[arrow_csv.InvalidRow] = []
 
     def is_blank(row: arrow_csv.InvalidRow) -> bool:
@@ -89,18 +137,16 @@ def _read_body(path: Path, separator: str, width: int, above: int, encoding: str
     names = [str(place) for place in range(width)]
     try:
         table = arrow_csv.read_csv(
-            path,
+            source,
             # Arrow numbers the rows only when it reads on one thread.
-            arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=BLOCK_BYTES, encoding=encoding
-            ),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
         )
     except pa.ArrowInvalid:
         if uneven and uneven[-1].number > above and not is_blank(uneven[-1]):
@@ -108,15 +154,18 @@ def _read_body(path: Path, separator: str, width: int, above: int, encoding: str
         raise
     numbers = np.arange(1, len(table) + len(uneven) + 1)
     numbers = np.delete(numbers, np.array([row.number - 1 for row in uneven], dtype=int))
-    body = table.to_pandas().set_axis(numbers).loc[above + 1 :]
-    _refuse_open_quote(body, separator)
+    first = int(np.searchsorted(numbers, above + 1))
+    table = table.slice(first)
+    body = table.to_pandas().set_axis(numbers[first:])
+    for name, cells in zip(names, table.columns, strict=True):
+        if any(may_hold(chunk, b"\r\n") for chunk in cells.chunks):
+            _refuse_open_quote(body[name], separator, width)
     return body
 
 
-def _refuse_open_quote(body: pd.DataFrame, separator: str) -> None:
+def _refuse_open_quote(cells: pd.Series, separator: str, width: int) -> None:
     """A quote left open swallows the rows after it into one cell."""
-    whole_row = f"[\r\n](?:[^{separator}\r\n]*[{separator}]){{{min(body.shape[1] - 1, 50)}}}"
-    for _, cells in body.items():
-        swallowed = cells.str.contains(whole_row)
-        if swallowed.any():
-            raise ValueError(f'Row {swallowed.idxmax()} opens a quote (") and does not close it.')
+    whole_row = f"[\r\n](?:[^{separator}\r\n]*[{separator}]){{{min(width - 1, 50)}}}"
+    swallowed = cells.str.contains(whole_row)
+    if swallowed.any():
+        raise ValueError(f'Row {swallowed.idxmax()} opens a quote (") and does not close it.')

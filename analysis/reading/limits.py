@@ -4,7 +4,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000
 MAX_BYTES = 4_000_000_000
-# A workbook is parsed cell by cell in Python, about a hundred times slower than CSV.
+# A workbook takes many times the time and memory of the same table as CSV.
 MAX_WORKBOOK_BYTES = 1_000_000_000
 
 

@@ -1,28 +1,29 @@
 """Reading a user's table of patients, in whichever format they have it."""
 
-import unicodedata
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from analysis.columns import normalise
-from analysis.reading import packaged, values
 from analysis.reading.delimited import read_delimited
 from analysis.reading.limits import check_size
+from analysis.reading.packaged import read_labelled, read_parquet
+from analysis.reading.typed import DecimalMarks, typed
+from analysis.reading.values import clean_name
+from analysis.reading.workbook import read_workbook
 
 READERS = {
-    ".xlsx": packaged.read_workbook,
-    ".xlsm": packaged.read_workbook,
-    ".xls": packaged.read_workbook,
-    ".dta": packaged.read_labelled,
-    ".sav": packaged.read_labelled,
-    ".zsav": packaged.read_labelled,
-    ".parquet": packaged.read_parquet,
-    ".pq": packaged.read_parquet,
+    ".xlsx": read_workbook,
+    ".xlsm": read_workbook,
+    ".xls": read_workbook,
+    ".dta": read_labelled,
+    ".sav": read_labelled,
+    ".zsav": read_labelled,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
 }
+OTHER_FORMATS = (".zip", ".xz", ".7z", ".ods", ".xlsb", ".numbers", ".rds", ".rdata", ".sas7bdat")
 
 
 def read_table(
@@ -33,8 +34,12 @@ def read_table(
     Parameters
     ----------
     path
-        The file. Its extension gives the format; any other extension means delimited UTF-8
-        text, which may be compressed (`.gz`, `.bz2`).
+        The file. Its extension gives the format; any other extension means delimited text,
+        which may be compressed (`.gz`, `.bz2`).
+    sheet
+        The name of a workbook's sheet, where more than one could hold the patients.
+    encoding
+        The encoding of text that is not UTF-8, such as `cp1252` or `utf-16`.
 
     Returns
     -------
@@ -60,77 +65,40 @@ def read_cells(
         raise ValueError(f"There is no file {str(path)!r}.")
     check_size(size=path.stat().st_size)
     try:
-        read = READERS.get(path.suffix.lower())
-        if read is packaged.read_workbook:
-            return packaged.read_workbook(path, sheet)
-        return read(path) if read else read_delimited(path, encoding)
+        return _read(path, sheet, encoding)
+    except MemoryError:
+        raise
     # Each format's library has its own exceptions for a damaged file.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
-        if isinstance(error, UnicodeDecodeError) or "invalid UTF8" in cause:
-            cause = "It is not UTF-8 text. Save it as 'CSV UTF-8', or as an Excel workbook."
         raise ValueError(f"Cannot read {path.name!r}. {cause}") from error
 
 
+def _read(path: Path, sheet: str | None, encoding: str | None) -> pd.DataFrame:
+    extension = path.suffix.lower()
+    if extension in OTHER_FORMATS:
+        raise ValueError(f"{extension} files are not read. Unpack it, or save it as CSV.")
+    reader = READERS.get(extension)
+    if reader is read_workbook:
+        return read_workbook(path, sheet)
+    if sheet is not None:
+        raise ValueError("It is not a workbook, so has no sheets. Leave out --sheet or `sheet:`.")
+    if reader is read_parquet:
+        return read_parquet(path)
+    return read_labelled(path, encoding) if reader else read_delimited(path, encoding)
+
+
 def interpret(cells: pd.DataFrame, only: Iterable[str] | None = None) -> pd.DataFrame:
-    """Numbers, dates, labels and blanks from the output of `read_cells`."""
-    names = [" ".join(unicodedata.normalize("NFC", str(name)).split()) for name in cells.columns]
-    columns = [_stored_value(cells.iloc[:, place]) for place in range(len(names))]
-    # Most columns repeat a few values, so each distinct spelling is parsed once.
-    spellings = {
-        place: values.tidy(pd.Series(column.unique()))
-        for place, column in enumerate(columns)
-        if column.dtype == "str"
-    }
-    marks = {place: values.decimal_marks(text) for place, text in spellings.items()}
-    shown = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
-    for place, text in spellings.items():
-        codes, _ = pd.factorize(columns[place], use_na_sentinel=False)
-        mark = _decimal_mark(names[place], text, marks[place], shown)
-        if mark:
-            parsed = _whole_if_possible(values.parse_numbers(text, mark))
-        else:
-            parsed = values.one_spelling(text, np.bincount(codes))
-        columns[place] = parsed.take(codes).set_axis(cells.index)
-    table = pd.concat(columns, axis="columns").set_axis(names, axis="columns")
+    """Numbers, dates, labels and blanks, from the output of `read_cells` or any DataFrame.
+
+    With `only`, just the columns of those names. Their values are the same either way.
+    """
+    names = [clean_name(name) for name in cells.columns]
+    wanted = {normalise(clean_name(name)) for name in (names if only is None else only)}
+    places = [place for place, name in enumerate(names) if normalise(name) in wanted]
+    shown = DecimalMarks(cells)
+    columns = {place: typed(names[place], cells.iloc[:, place], shown) for place in places}
+    table = pd.DataFrame(columns, index=cells.index, copy=False)
+    table.columns = pd.Index([names[place] for place in places], dtype="str")
     table.attrs = cells.attrs
-    if only is None:
-        return table
-    wanted = set(map(normalise, only))
-    return table.loc[:, [normalise(name) in wanted for name in names]]
-
-
-def _stored_value(cells: pd.Series) -> pd.Series:
-    """Numbers and dates that the format stores as such; anything else as text."""
-    if cells.dtype == "float32":
-        # Widened directly, a stored 0.1 would be 0.10000000149.
-        return cells.astype("str").astype(float)
-    if cells.dtype.kind in "iuf":
-        return _whole_if_possible(cells.astype(float)) if cells.abs().max() < 2**53 else cells
-    if cells.dtype.kind == "M":
-        return cells
-    if pd.api.types.infer_dtype(cells) in ("floating", "mixed-integer-float", "decimal"):
-        return _whole_if_possible(cells.astype(float))
-    return cells.astype("str")
-
-
-def _whole_if_possible(numbers: pd.Series) -> pd.Series:
-    whole = (numbers == numbers.round()) & (numbers.abs() < 2**53)
-    return numbers.astype("int64") if whole.all() else numbers
-
-
-def _decimal_mark(name: str, text: pd.Series, possible: set[str], shown: set[str]) -> str | None:
-    """A column's decimal mark, given those that the file's other columns show beyond doubt."""
-    if len(possible) < 2:
-        return min(possible, default=None)
-    marked = text[text.str.contains("[.,]")]
-    if marked.empty or ("," not in shown and not marked.str.contains(",").any()):
-        return "."
-    if len(shown) == 1:
-        return min(shown)
-    warnings.warn(
-        f"Column {name!r} is left as text: the mark in {marked.iloc[0]!r} could stand for "
-        "decimals or thousands. Write numbers as 1234.5.",
-        stacklevel=2,
-    )
-    return None
+    return table

@@ -8,7 +8,9 @@ import pandas as pd
 from analysis.columns import normalise, refuse
 
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", ".", "#null!")
-CELL_ERROR = r"#(?:VALUE!|DIV/0!|REF!|NAME\?|NUM!|SPILL!|CALC!|UNCALCULATED!)"
+# #VALUE!, #DIV/0!, #NAME? and the rest, in any of Excel's languages.
+CELL_ERROR = r"#(?:[¡¿]?[A-ZÀ-ÞА-Я/0]+[!?]|GETTING_DATA|#{3,})"
+UNCALCULATED = "#UNCALCULATED!"
 SPACES = "[\\s\\x00\u00a0\u202f\u200b]+"
 
 
@@ -29,9 +31,33 @@ def tidy(cells: pd.Series) -> pd.Series:
     return text.mask(text.str.lower().isin(BLANKS))
 
 
+def clean_name(name: object) -> str:
+    """A column's name without stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).split())
+
+
 def is_cell_error(text: pd.Series) -> pd.Series:
     """Which cells hold a spreadsheet's error, such as #VALUE!, in place of a value."""
+    if pd.api.types.is_numeric_dtype(text):
+        return pd.Series(False, index=text.index, name=text.name)
     return text.astype("str").str.fullmatch(CELL_ERROR)
+
+
+def refuse_cell_errors(text: pd.Series) -> None:
+    """Raise a ValueError that names the first cell with a spreadsheet's error, if any."""
+    errors = text[is_cell_error(text)]
+    if errors.empty:
+        return
+    if errors.iloc[0] == UNCALCULATED:
+        cause = "the formula has no stored value. Open the workbook in Excel and save it."
+    else:
+        cause = f"{errors.iloc[0]!r} is a spreadsheet's error. Correct the cell, or empty it."
+    raise ValueError(f"Column {text.name!r}, row {errors.index[0]}: {cause}")
+
+
+def is_number(text: pd.Series) -> pd.Series:
+    """Which cells are numbers, under either decimal mark."""
+    return _ascii_minus(text).str.fullmatch(NUMBER)
 
 
 def decimal_marks(text: pd.Series) -> set[str]:
@@ -44,20 +70,31 @@ def _ascii_minus(text: pd.Series) -> pd.Series:
     return text.str.replace("−", "-")
 
 
+def with_decimal_point(text: pd.Series, mark: str) -> pd.Series:
+    """Text that `decimal_marks` accepts under `mark`, respelt as 1234.5."""
+    thousands = "," if mark == "." else "."
+    return _ascii_minus(text).str.replace(f"[{thousands} '’]", "", regex=True).str.replace(",", ".")
+
+
 def parse_numbers(text: pd.Series, mark: str) -> pd.Series:
     """Numbers from text that `decimal_marks` accepts under `mark`."""
-    thousands = "," if mark == "." else "."
-    bare = _ascii_minus(text).str.replace(f"[{thousands} '’]", "", regex=True)
-    return bare.str.replace(",", ".").astype(float)
+    return with_decimal_point(text, mark).astype("float64[pyarrow]").astype(float)
 
 
 def one_spelling(text: pd.Series, counts: np.ndarray) -> pd.Series:
     """Labels that differ only in case, width or a full stop, all spelt as the commonest of them."""
-    composed = text.map(lambda label: unicodedata.normalize("NFC", label), na_action="ignore")
-    labels = pd.DataFrame({"label": composed, "count": counts}).dropna()
-    labels["key"] = labels["label"].map(_label_key)
-    ranked = labels.sort_values(["count", "label"], ascending=[False, True])
-    return ranked.groupby("key")["label"].transform("first").reindex(text.index).astype("str")
+    filled = text.dropna().astype("str")
+    keys = filled.str.lower().str.removesuffix(".")
+    unusual = filled.str.contains(r"[^!-~ ]|^ | $|  ")
+    if unusual.any():
+        keys[unusual] = filled[unusual].map(_label_key)
+        filled[unusual] = filled[unusual].str.normalize("NFC")
+    if not keys.is_unique:
+        labels = pd.DataFrame({"label": filled, "key": keys})
+        labels["count"] = np.asarray(counts)[text.notna().to_numpy()]
+        ranked = labels.sort_values(["count", "label"], ascending=[False, True])
+        filled = ranked.groupby("key")["label"].transform("first")
+    return filled.reindex(text.index).astype("str")
 
 
 def _label_key(label: str) -> str:
@@ -72,6 +109,9 @@ def holds_numbers(values: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(values):
         return True
     labels = pd.Series(values.dropna().unique()).astype("str")
+    errors = is_cell_error(labels)
+    if errors.any() and is_number(labels[~errors]).all():
+        return True
     measured = labels.str.fullmatch(f"[<>~≤≥]? ?{NUMBER} ?[^0-9]*")
     return bool(measured.sum() > 10 and measured.mean() > 0.5)
 
@@ -90,8 +130,9 @@ def as_numbers(values: pd.Series) -> pd.Series:
     marks = decimal_marks(text)
     if len(marks) == 1 or (marks and not text.str.contains(",").any()):
         return parse_numbers(text, max(marks))
-    filled = _ascii_minus(text.dropna())
-    wrong = filled[~filled.str.fullmatch(NUMBER)]
+    filled = text.dropna()
+    refuse_cell_errors(filled)
+    wrong = filled[~is_number(filled)]
     cause = "is not a number"
     if wrong.empty:
         wrong = filled[filled.str.contains(",")]
@@ -102,16 +143,29 @@ def as_numbers(values: pd.Series) -> pd.Series:
 def as_risks(values: pd.Series, percent: bool | None = None) -> pd.Series:
     """A column of risks as numbers. Only `percent`, or a % sign on each, makes them percentages.
 
-    If the column's name speaks of percentages, `percent` must say whether they are.
+    If the column's name speaks of percentages, `percent` must say whether they are. Cells
+    that Excel shows as percentages hold probabilities, whatever `percent` says.
 
     Examples
     --------
     >>> as_risks(pd.Series(["12.5%", "0.5 %"])).tolist()
     [0.125, 0.005]
     """
-    if not pd.api.types.is_numeric_dtype(values) and tidy(values).dropna().str.endswith("%").all():
-        values, percent = tidy(values).str.rstrip("% "), True
+    formatted = values.attrs.get("percent_formats", {}).get(normalise(clean_name(values.name)))
+    if not pd.api.types.is_numeric_dtype(values):
+        text = tidy(values)
+        refuse_cell_errors(text)
+        if text.dropna().str.endswith("%").all():
+            values, percent, formatted = text.str.rstrip("% "), True, None
     risks = as_numbers(values)
+    if formatted == "all":
+        refuse(risks, risks > 1, "is shown by Excel as over 100%, so is not a risk")
+        return risks
+    if formatted and (percent or (risks > 1).any()):
+        raise ValueError(
+            f"Column {values.name!r} has some cells formatted as percentages and some not, so "
+            "they may be on two scales. Give them all one format in Excel."
+        )
     if percent:
         refuse(risks, risks > 100, "is above 100, so not a percentage")
         # Rounded, so that a risk typed as equal to a threshold stays equal to it.

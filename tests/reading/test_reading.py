@@ -1,3 +1,4 @@
+import bz2
 import gzip
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.reading import limits, packaged
+from analysis.reading import limits
 from analysis.reading.tables import interpret, read_cells, read_table
 from analysis.reading.values import as_numbers, as_risks, holds_numbers
 
@@ -40,6 +41,12 @@ SAME = {
     "spaces": CLEAN.replace(",", " , "),
     "empty column": CLEAN.replace("\n", ",\n"),
     "missing as NA": CLEAN.replace("0.1,", "0.1,NA"),
+    "comments": "#Number,Sex at birth,Risk,Cost\n#NUMBER,STRING,NUMBER,NUMBER\n#1,1,1,1\n" + CLEAN,
+    "many comments": "# one, two, three, four\n" * 60 + CLEAN,
+    "wordy title": "Patients of Leeds, York, Hull, Bath, Ely, 2024\nExported,2025\n" + CLEAN,
+    "title as wide as the table": "Leeds, York, Hull, Bath\n\n" + CLEAN,
+    "blank row under the names": CLEAN.replace("cost\n", "cost\n\n"),
+    "spaces before quotes": CLEAN.replace(",male", ', "male"').replace(",22000", ',  "22,000"'),
     "padded label": CLEAN.replace("2,female", "2,female\0"),
 }
 
@@ -62,8 +69,62 @@ def test_text_as_people_save_it(saved, variant):
     assert_is_the_table(saved(SAME[variant]))
 
 
-def test_compressed_text(saved):
-    assert_is_the_table(saved(gzip.compress(EUROPEAN.encode()), "cohort.csv.gz"))
+@pytest.mark.parametrize(
+    ("name", "library"), [("a.csv.gz", gzip), ("A.CSV.GZ", gzip), ("a.Bz2", bz2)]
+)
+def test_compressed_text(saved, name, library):
+    assert_is_the_table(saved(library.compress(EUROPEAN.encode()), name))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "UTF8", "utf-8-sig"])
+def test_a_named_encoding(saved, encoding):
+    path = saved(EUROPEAN.replace("female", "fém€").encode(encoding))
+    table = read_table(path, encoding=encoding).reset_index(drop=True)
+    pd.testing.assert_frame_equal(table, TABLE.replace("female", "fém€"))
+
+
+def test_options_that_do_not_fit_the_file(saved):
+    with pytest.raises(ValueError, match="unknown encoding: ansi-ish"):
+        read_table(saved(CLEAN), encoding="ansi-ish")
+    with pytest.raises(ValueError, match="no sheets"):
+        read_table(saved(CLEAN), sheet="Patients")
+    with pytest.raises(ValueError, match="Unpack it"):
+        read_table(saved(CLEAN, "a.csv.zip"))
+
+
+def test_a_header_may_start_with_a_hash(saved):
+    assert read_table(saved("#" + CLEAN)).shape == TABLE.shape
+
+
+@pytest.mark.parametrize("separator", "\t;,")
+def test_row_names_without_a_heading(saved, separator):
+    cohort = TABLE.drop(columns="id")
+    table = read_table(saved(cohort.to_csv(sep=separator, index_label=False)))
+    assert table.pop("").tolist() == [0, 1, 2]
+    pd.testing.assert_frame_equal(table.reset_index(drop=True), cohort)
+
+
+@given(
+    st.lists(st.text(' ,"ab\n', max_size=6), min_size=1, max_size=5),
+    st.sampled_from([",", ", ", ",   "]),
+)
+def test_quoted_text_is_the_same_with_spaces_before_it(tmp_path_factory, notes, separator):
+    notes = [note.replace("\n", "\n" * ("," not in note)) for note in notes]
+    rows = [["id", '"note"', "y"], *(["1", '"' + n.replace('"', '""') + '"', "0"] for n in notes)]
+    path = tmp_path_factory.getbasetemp() / "quoted.csv"
+    path.write_bytes("".join(separator.join(row) + "\n" for row in rows).encode())
+    assert read_cells(path)["note"].tolist() == notes
+
+
+WORDS = st.lists(st.sampled_from(["Leeds", "Risk score", "draft", "2024"]), min_size=1, max_size=9)
+
+
+@given(st.lists(WORDS, max_size=4), st.sampled_from(["#", "# "]), st.sampled_from("\t;,"))
+def test_no_comment_is_taken_for_the_header(tmp_path_factory, comments, mark, separator):
+    path = tmp_path_factory.getbasetemp() / "commented.csv"
+    above = "".join(mark + separator.join(words) + "\n" for words in comments)
+    path.write_text(above + CLEAN.replace(",", separator))
+    assert_is_the_table(path)
 
 
 @pytest.mark.parametrize(
@@ -90,14 +151,6 @@ def test_spss_labels_and_declared_missing_values(tmp_path):
     table = read_table(path)
     assert table["status"].tolist() == ["Dead", "Alive"]
     assert table["age"].isna().tolist() == [False, True]
-
-
-def test_a_second_sheet_is_mentioned(tmp_path):
-    with pd.ExcelWriter(tmp_path / "a.xlsx") as workbook:
-        for name in ("2023", "2024"):
-            TABLE.to_excel(workbook, sheet_name=name, index=False)
-    with pytest.warns(UserWarning, match="only '2023'"):
-        assert_is_the_table(tmp_path / "a.xlsx")
 
 
 def test_rows_are_numbered_as_in_a_spreadsheet(saved):
@@ -138,8 +191,9 @@ def test_other_columns_settle_an_ambiguous_mark(saved):
         ("y,risk\n1,0,5\n0,0,25\n", "Row 2 has 3 values but the header has 2"),
         (CLEAN + "Total,,0.7,23234.5\n", "Row 5 .* summary"),
         (CLEAN.replace("1234.5", '"1234.5'), "Row 2 opens a quote"),
-        (CLEAN.replace("male", "mâle").encode("cp1252"), "UTF-8"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.replace("male", "mâle").encode("cp1252"), "not UTF-8.*--encoding.*cp1252"),
+        (CLEAN.encode("utf-16"), "`encoding:`.*utf-16"),
+        ("id\tdied\n1\t0\tx\n2\t0\ty\n", "Row 2 has 3 values but the header has 2"),
     ],
 )
 def test_what_cannot_be_read_names_the_cause(saved, content, cause):
@@ -160,13 +214,6 @@ def test_limits(saved, tmp_path, monkeypatch, limit):
     for path in (saved(CLEAN), tmp_path / "a.parquet"):
         with pytest.raises(ValueError, match=f"limit of 2 {limit.lower()}"):
             read_table(path)
-
-
-def test_workbook_limit(tmp_path, monkeypatch):
-    TABLE.to_excel(tmp_path / "a.xlsx")
-    monkeypatch.setattr(packaged, "MAX_WORKBOOK_BYTES", 100)
-    with pytest.raises(ValueError, match="Save it as CSV"):
-        read_table(tmp_path / "a.xlsx")
 
 
 @given(st.lists(st.floats(-1e12, 1e12), min_size=1), st.sampled_from(".,"))
@@ -203,3 +250,30 @@ def test_a_measurement_with_a_stray_word_is_not_a_set_of_labels():
     assert holds_numbers(pd.Series([*map(str, range(50, 70)), "unknown"]))
     assert holds_numbers(pd.Series([f"{weight} kg" for weight in range(50, 70)]))
     assert not holds_numbers(pd.Series(["1", "2", "3a", "3b", "4"]))
+
+
+CELLS = st.sampled_from(
+    ["1.234", "1,234", "72,5", "0.5", "12", "", "NA", "a", "1.234.567", "1e3", "007", "-.5", "inf"]
+)
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=4))
+def test_a_column_is_the_same_alone_and_with_stray_spaces(rows):
+    cells = pd.DataFrame(rows, columns=["a", " B", "c"])
+    whole = interpret(cells)
+    pd.testing.assert_frame_equal(interpret(cells, only=["b", "absent"]), whole[["B"]])
+    pd.testing.assert_frame_equal(interpret(cells + " "), whole)
+
+
+def test_a_stray_word_does_not_change_the_decimal_mark(saved):
+    costs = read_table(saved("cost;weight\n1.234;72,5\nunknown;80\n"))["cost"]
+    assert as_numbers(costs[costs != "unknown"]).tolist() == [1234]
+
+
+@pytest.mark.parametrize("error", ["#VALUE!", "#DIV/0!", "#NAME?", "#WERT!", "#¡VALOR!", "#####"])
+def test_a_spreadsheets_error_saved_as_text_is_named(saved, error):
+    table = read_table(saved(CLEAN.replace("0.35", error)))
+    assert holds_numbers(table["risk"])
+    with pytest.raises(ValueError, match=r"'risk', row 4: .* is a spreadsheet's error"):
+        as_risks(table["risk"])

@@ -29,7 +29,9 @@ def print_measures(measured: pd.DataFrame) -> None:
                 label if threshold is None else f"{label} at {threshold * 100:g}%",
                 words.interval(measured, model, row.metric, threshold),
             )
-        console.print(table)
+        with console.capture() as drawn:
+            console.print(table)
+        print_whole(drawn.get())
 
 
 def print_with(
@@ -52,4 +54,26 @@ def print_with(
         while normalise(names[place]) in taken:
             names[place] = f"previous_{names[place].strip()}"
         warnings.warn(f"The file's own {original!r} is kept as {names[place]!r}.", stacklevel=2)
-    sys.stdout.write(text.to_csv(cells.set_axis(names, axis="columns").assign(**added)))
+    print_csv(cells.set_axis(names, axis="columns").assign(**added))
+
+
+def print_csv(frame: pd.DataFrame) -> None:
+    """Print a table as CSV."""
+    for block in text.csv_blocks(frame):
+        print_whole(block)
+
+
+def print_whole(output: str | bytes) -> None:
+    """Print all of `output` as UTF-8, or raise OSError.
+
+    When Python's output is unbuffered, `print` drops what a full disk does not take.
+    """
+    data = output.encode() if isinstance(output, str) else output
+    if not hasattr(sys.stdout, "buffer"):
+        sys.stdout.write(data.decode())
+        return
+    sys.stdout.flush()
+    stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+    rest = memoryview(data)
+    while rest:
+        rest = rest[stream.write(rest) or 0 :]

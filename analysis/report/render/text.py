@@ -2,12 +2,20 @@
 
 import re
 import string
+from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analysis.reading.stored import TEXT, as_text, may_hold
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = re.compile(r"[+-]?[\d.,]*(e[+-]?\d+)?%?", re.IGNORECASE)
+_FORMULA_START = "=+@\t\r-"
+_NUMBER = r"^[+-]?[\d.,]*([eE][+-]?\d+)?%?$|^-inf$"
+_NEEDS_QUOTES = ',"\r\n'
+_BLOCK_CELLS = 1_000_000
 
 
 def myst(text: object) -> str:
@@ -19,21 +27,53 @@ def myst(text: object) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(str(text).split()))
 
 
-def spreadsheet_cell(value: object) -> object:
-    """`value`, behind an apostrophe if a spreadsheet would run it as a formula.
-
-    >>> spreadsheet_cell("=1+1"), spreadsheet_cell("-0.5")
-    ("'=1+1", '-0.5')
-    """
-    if isinstance(value, str) and value.startswith(_FORMULA_START) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
-
-
 def to_csv(frame: pd.DataFrame) -> str:
-    """An unrounded CSV file in which no heading or cell is a formula."""
-    safe = frame.set_axis(range(frame.shape[1]), axis="columns")
-    for place in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
-        safe[place] = safe[place].astype(object).map(spreadsheet_cell)
-    safe.columns = [spreadsheet_cell(heading) for heading in frame.columns]
-    return safe.to_csv(index=False, lineterminator="\n")
+    """An unrounded CSV file in which no heading or cell is a formula.
+
+    >>> print(to_csv(pd.DataFrame({"note": ["=1+1", "-0.5", "a, b"]})), end="")
+    note
+    '=1+1
+    -0.5
+    "a, b"
+    """
+    return b"".join(csv_blocks(frame)).decode()
+
+
+def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
+    """The file of `to_csv` as UTF-8, a run of rows at a time."""
+    headings = _safe(as_text(pd.Series(list(frame.columns), dtype=object)))
+    yield (",".join(headings.fill_null("").to_pylist()) + "\n").encode()
+    if frame.empty:
+        return
+    # Whether dates need their times of day depends on the whole column.
+    columns = [
+        cells.astype("str") if cells.dtype.kind == "M" else cells for _, cells in frame.items()
+    ]
+    step = max(_BLOCK_CELLS // len(columns), 2_000)
+    for start in range(0, len(frame), step):
+        lines = _joined(
+            *(_safe(as_text(cells.iloc[start : start + step])) for cells in columns), by=","
+        )
+        if len(columns) == 1:
+            # An empty line would be skipped on reading.
+            lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+        _, offsets, data = _joined(lines, "\n").buffers()
+        yield data[: np.frombuffer(offsets, np.int64)[len(lines)]].to_pybytes()
+
+
+def _safe(cells: pa.Array) -> pa.Array:
+    """Cells behind an apostrophe if a spreadsheet would run them, and quoted if they must be."""
+    if may_hold(cells, _FORMULA_START.encode()):
+        formula = pc.match_substring_regex(cells, f"^[{_FORMULA_START}]")
+        if formula.true_count:
+            formula = pc.and_not(formula, pc.match_substring_regex(cells, _NUMBER))
+            cells = pc.if_else(formula, _joined("'", cells), cells)
+    if may_hold(cells, _NEEDS_QUOTES.encode()):
+        quoted = _joined('"', pc.replace_substring(cells, '"', '""'), '"')
+        cells = pc.if_else(pc.match_substring_regex(cells, f"[{_NEEDS_QUOTES}]"), quoted, cells)
+    return cells
+
+
+def _joined(*parts: pa.Array | str, by: str = "") -> pa.Array:
+    pieces = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, by)]
+    return pc.binary_join_element_wise(*pieces, null_handling="replace")
