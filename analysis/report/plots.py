@@ -1,5 +1,6 @@
 """The figures that every study needs. Each function returns a matplotlib Figure."""
 
+import re
 from collections.abc import Iterable
 from math import ceil
 from textwrap import fill
@@ -61,7 +62,7 @@ def draw_decision(table: pd.DataFrame) -> Figure:
     axes.set(xlabel="Risk threshold", ylabel="Net benefit per 100 patients", ylim=(-top / 8, top))
     axes.margins(x=0)
     percentages(axes.xaxis)
-    axes.legend(loc="upper right")
+    legend(axes, loc="upper right")
     return figure
 
 
@@ -77,7 +78,7 @@ def roc(y: Any, risks: Any, **design: Unpack[Design]) -> Figure:
         axes.plot(*points, label=f"{model} ({np.trapezoid(true, false):.3f})", **style.line(model))
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1.005))
     percentages(axes.xaxis, axes.yaxis)
-    axes.legend(loc="lower right", title="Model (AUC)", alignment="left")
+    legend(axes, loc="lower right", title="Model (AUC)", alignment="left")
     return figure
 
 
@@ -138,6 +139,12 @@ def intervals(tidy: pd.DataFrame, metrics: Iterable[str] | None = None) -> Figur
         axes.xaxis.set_major_locator(MaxNLocator(3))
         name_rows(axes, models)
     return figure
+
+
+def legend(axes: Axes, **placing: Any) -> None:
+    """A legend of the labelled lines. Matplotlib's own leaves out a name such as `_old`."""
+    lines = [line for line in axes.lines if not re.fullmatch(r"_child\d+", str(line.get_label()))]
+    axes.legend(lines, [str(line.get_label()) for line in lines], **placing)
 
 
 def percentages(*scales: Axis) -> None:

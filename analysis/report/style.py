@@ -1,13 +1,18 @@
 """One look for every figure: a colour-blind-safe palette in which a model keeps its colour."""
 
+import warnings
 import zlib
+from functools import cache
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import yaml
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.text import Text
 
 from analysis.resources import DATA
 
@@ -81,11 +86,45 @@ mpl.rcParams.update(
 )
 
 
+class _AnyScript(Figure):
+    """A figure that can be saved with names that its font lacks, such as Chinese ones."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        undrawable = False
+        for text in self.findobj(Text):
+            if not text.get_text().isascii():
+                families, lacking = _fonts_for(text.get_text())
+                text.set_fontfamily([*dict.fromkeys([*text.get_fontfamily(), *families])])
+                undrawable |= lacking
+        # If no font here has the letters, an SVG file leaves them to the reader's browser.
+        as_text: Any = {"svg.fonttype": "none"} if undrawable else {}
+        with mpl.rc_context(as_text), warnings.catch_warnings():
+            if kwargs.get("format") == "svg":
+                warnings.filterwarnings("ignore", "Glyph .* missing from")
+            super().savefig(*args, **kwargs)
+
+
+@cache
+def _fonts_for(text: str) -> tuple[list[str], bool]:
+    """Installed fonts with the letters that the usual one lacks, and whether any are left over."""
+    lacking = {ord(letter) for letter in text if not letter.isspace()}
+    lacking -= get_font(findfont("DejaVu Sans")).get_charmap().keys()
+    families = []
+    for font in sorted(fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name)):
+        # The font of last resort has every letter, as a box.
+        if not lacking or "Resort" in font.name or not Path(font.fname).is_file():
+            continue
+        if found := lacking & get_font(font.fname).get_charmap().keys():
+            families.append(font.name)
+            lacking -= found
+    return families, bool(lacking)
+
+
 def canvas(
     rows: int = 1, columns: int = 1, height: float = 3.6, **layout: Any
 ) -> tuple[Figure, Any]:
     """A figure of the book's width, and its axes."""
-    figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+    figure = _AnyScript(figsize=(WIDTH_INCHES, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **layout)
 
 

@@ -1,7 +1,12 @@
 import io
+import re
 
+import matplotlib as mpl
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib.font_manager import fontManager
 
 from analysis import compare, decision_curve, evaluate
 from analysis.report import plots, style
@@ -53,3 +58,55 @@ def test_the_forest_marks_the_ideal_value_or_no_difference(rows):
     assert plots.intervals(gaps).axes[0].lines[0].get_xdata()[0] == 0
     with pytest.raises(ValueError, match="none of the measures"):
         plots.intervals(measured, ["auc"])
+
+
+def test_a_name_that_starts_with_an_underscore_is_in_the_legends(rows):
+    y, risks = rows[0], {"_old": rows[1]["model_a"]}
+    decision = plots.draw_decision(decision_curve(y, risks, [0.1, 0.2]))
+    assert legend(decision) == ["_old", "treat all", "treat none"]
+    assert [name.split()[0] for name in legend(plots.roc(y, risks))] == ["_old"]
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+
+
+@pytest.fixture
+def only_bundled_fonts(monkeypatch):
+    bundled = [font for font in fontManager.ttflist if font.fname.startswith(mpl.get_data_path())]
+    monkeypatch.setattr(fontManager, "ttflist", bundled)
+    style._fonts_for.cache_clear()
+    yield
+    style._fonts_for.cache_clear()
+
+
+def drawing(rows, kind):
+    file = io.BytesIO()
+    plots.roc(rows[0], {"模型": rows[1]["model_a"]}).savefig(file, format=kind)
+    return file.getvalue()
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_are_left_to_the_browser_where_no_font_has_them(rows, only_bundled_fonts):
+    assert re.search(r"<text[^>]*>模型 \(0", drawing(rows, "svg").decode())
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_are_drawn_in_an_installed_font(rows, only_bundled_fonts, tmp_path):
+    pen, font = TTGlyphPen(None), FontBuilder(1000)
+    pen.moveTo((0, 0))
+    pen.lineTo((500, 800))
+    pen.lineTo((900, 0))
+    pen.closePath()
+    font.setupGlyphOrder([".notdef", "han"])
+    font.setupCharacterMap(dict.fromkeys(map(ord, "模型"), "han"))
+    font.setupGlyf(dict.fromkeys([".notdef", "han"], pen.glyph()))
+    font.setupHorizontalMetrics(dict.fromkeys([".notdef", "han"], (1000, 0)))
+    font.setupHorizontalHeader(ascent=800, descent=-200)
+    font.setupNameTable({"familyName": "Han", "styleName": "Regular", "psName": "HanRegular"})
+    font.setupOS2()
+    font.setupPost()
+    font.save(tmp_path / "han.ttf")
+    fontManager.addfont(tmp_path / "han.ttf")
+    assert b"HanRegular" in drawing(rows, "svg")
+    assert b"HanRegular" in drawing(rows, "pdf")
