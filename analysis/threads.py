@@ -1,17 +1,21 @@
 """Linear algebra on one thread, so that sums are taken in the same order on any machine."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
-# Finding the libraries takes longer than a small fit, so it is done once.
-_controller = cache(ThreadpoolController)
+
+@lru_cache(maxsize=1)
+def _controller(modules: int) -> ThreadpoolController:
+    """Finding the libraries takes longer than a small fit, so it is redone only after an import."""
+    return ThreadpoolController()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """A context, or a decorator, within which NumPy and SciPy use one thread."""
-    with _controller().limit(limits=1):
+    """A context, or a decorator, within which the libraries imported so far use one thread."""
+    with _controller(len(sys.modules)).limit(limits=1):
         yield
