@@ -5,11 +5,9 @@ only_build_toc_files: true
 exclude_patterns: [".*", _build, analysis, benchmarks, data, tests]
 bibtex_bibfiles: [book/references.bib]
 
+# riskbook runs the pages before Sphinx reads them: see analysis/report/render/notebooks.py.
 execute:
-  execute_notebooks: inline
-  timeout: 1800
-  allow_errors: false
-  stderr_output: remove
+  execute_notebooks: "off"
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
@@ -41,9 +39,6 @@ sphinx:
     napoleon_use_ivar: true
     napoleon_use_param: false
     napoleon_use_rtype: false
-    nb_eval_name_regex: ".+"
-    nb_execution_raise_on_error: true
-    nb_execution_show_tb: true
     nb_mime_priority_overrides: [[html, text/markdown, 0]]
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code

@@ -2,6 +2,11 @@
 
 import lazy_loader
 
+from analysis import resources
+
+resources.ensure_cache_folders()
+resources.watch_imports()
+
 # The names are in `__init__.pyi`. Each is imported on first use, so that a command pays only for
 # the libraries it needs.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

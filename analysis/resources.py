@@ -1,6 +1,12 @@
-"""Where the book's sources and data are, in a checkout or an installed copy."""
+"""Where the book's sources and data are, and what a process of its build needs to know."""
 
+import atexit
 import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -10,8 +16,61 @@ REFERENCE = ROOT / "tests" / "reference"
 
 DEFAULT_SEED = 1
 QUICK_VARIABLE = "RISKBOOK_QUICK"
+IMPORTS_VARIABLE = "RISKBOOK_IMPORTS"
+IMPORTED_AT = time.time()
 
 
 def is_quick() -> bool:
     """Whether the book is being built on smaller samples (`riskbook build --quick`)."""
     return os.environ.get(QUICK_VARIABLE) == "1"
+
+
+def ensure_cache_folders() -> None:
+    """Where the package and the home folder are read-only, let libraries cache somewhere else.
+
+    Numba and ArviZ refuse to start without a folder to write to.
+    """
+    if _is_writable(Path(os.path.expanduser("~/.cache"))):  # noqa: PTH111, as Path.home can raise
+        return
+    unset = [name for name in ("XDG_CACHE_HOME", "MPLCONFIGDIR") if name not in os.environ]
+    if not _is_writable(PACKAGE) and "NUMBA_CACHE_DIR" not in os.environ:
+        unset.append("NUMBA_CACHE_DIR")
+    if unset:
+        # A new, private folder: compiled code must not be loaded from one that others can write.
+        folder = tempfile.mkdtemp(prefix="riskbook-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        os.environ.update(dict.fromkeys(unset, folder))
+
+
+def _is_writable(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+    return os.access(nearest, os.W_OK)
+
+
+def watch_imports() -> None:
+    """List the package's modules as they are imported, if `IMPORTS_VARIABLE` names a file.
+
+    Workers inherit the variable, so the book's cache learns which learners a result used.
+    """
+    if IMPORTS_VARIABLE in os.environ:
+        note_imports(list(sys.modules))
+        sys.meta_path.insert(0, _ImportWatcher())
+
+
+def note_imports(modules: Iterable[str]) -> None:
+    """Add to the list that `watch_imports` keeps."""
+    ours = [f"{name}\n" for name in modules if name.startswith(f"{__package__}.")]
+    if ours and (listing := os.environ.get(IMPORTS_VARIABLE)):
+        with Path(listing).open("a", encoding="utf-8") as file:
+            file.write("".join(ours))
+
+
+def noted_imports() -> set[str] | None:
+    """What this process and its workers have imported, or None if that was not watched."""
+    listing = os.environ.get(IMPORTS_VARIABLE)
+    return set(Path(listing).read_text(encoding="utf-8").split()) if listing else None
+
+
+class _ImportWatcher:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        note_imports([name])

@@ -1,30 +1,38 @@
-"""Keeping slow results between builds, without ever serving a stale or partial one."""
+"""Keeping slow results between builds, without ever serving a stale or partial one.
+
+A result is stored with a digest of each file that it rests on, and is served while all match.
+"""
 
 import hashlib
 import inspect
 import os
+import pickle
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from functools import cache, wraps
-from importlib import metadata
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import joblib
 import platformdirs
 
 from analysis import resources
+from analysis.book import dependencies
 
 CACHE_VARIABLE = "RISKBOOK_CACHE"
 _PREFIX = "riskbook-results-"
 
-# Cached functions cannot import these layers, so changing a figure refits nothing.
-_DISPLAY_ONLY = {"report", "cli.py", "_bundled"}
-
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+
+
+class _Origin(NamedTuple):
+    code: str
+    digests: dict[str, str]
+    modules: list[str]
 
 
 def directory() -> Path:
@@ -37,50 +45,96 @@ def directory() -> Path:
 
 
 def discard_stale() -> None:
-    """Delete results of other versions of the code, which can never be read again."""
+    """Delete results of other versions of the libraries."""
     for folder in directory().glob(_PREFIX + "[0-9a-f]" * 16):
-        if folder.name != _PREFIX + fingerprint():
+        if folder.name != _PREFIX + _libraries():
             shutil.rmtree(folder)
 
 
-@cache
-def fingerprint() -> str:
-    """A digest of all that a result depends on, besides its arguments."""
-    digest = hashlib.sha256(sys.version.encode())
-    for root, pattern in (
-        (resources.PACKAGE, "*.py"),
-        (resources.DATA, "*"),
-        (resources.REFERENCE, "*"),
-    ):
-        for path in sorted(root.rglob(pattern)):
-            name = path.relative_to(root)
-            if path.is_file() and path.suffix != ".md" and name.parts[0] not in _DISPLAY_ONLY:
-                digest.update(name.as_posix().encode() + path.read_bytes())
-    libraries = {f"{library.name} {library.version}" for library in metadata.distributions()}
-    digest.update("\n".join(sorted(libraries)).encode())
-    return digest.hexdigest()[:16]
-
-
 def cached(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
-    """Store a function's results on disk, keyed on its arguments and the `fingerprint`."""
+    """Store a function's results on disk, for as long as what its module rests on is unchanged."""
     signature = inspect.signature(function)
 
     @wraps(function)
     def remembering(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
-        key = joblib.hash((function.__module__, dict(call.arguments), resources.is_quick()))
-        path = directory() / (_PREFIX + fingerprint()) / f"{function.__name__}-{key}.joblib"
-        if not path.exists():
-            _store(function(*args, **kwargs), path)
-        return joblib.load(path)
+        name = f"{function.__name__}-{joblib.hash((function.__module__, dict(call.arguments)))}"
+        code = f"import {function.__module__}"
+        try:
+            return load(name, code)
+        except KeyError:
+            pass
+        return store(name, code, function(*args, **kwargs))
 
     return remembering
 
 
-def _store(value: object, path: Path) -> None:
+def load(name: str, code: str) -> Any:
+    """What `store` kept. A KeyError if it is missing, damaged or out of date."""
+    try:
+        with _path(name).open("rb") as file:
+            origin = pickle.load(file)
+            if origin.code != code or origin.digests != _digests(origin.digests):
+                raise KeyError(name)
+            value = pickle.load(file)
+    except MemoryError:
+        raise
+    except Exception:  # Unpickling a damaged file can raise nearly anything.
+        raise KeyError(name) from None
+    # Whatever is computed from this value rests on its learners and cohorts too.
+    resources.note_imports(origin.modules)
+    return value
+
+
+def store(name: str, code: str, value: Value) -> Value:
+    """Keep the value that `code` gave, and return it as a later build would load it."""
+    loaded = resources.noted_imports()
+    files = dependencies.files(code, loaded)
+    digests = _digests(os.path.relpath(file, resources.PACKAGE) for file in files)
+    # A file saved since this process began may not be the one that it read.
+    times = [file.stat().st_mtime for path in files for file in _within(path)]
+    if any(resources.IMPORTED_AT < saved <= time.time() for saved in times):
+        return value
+    modules = [dependencies.module_name(file) for file in files if file.suffix == ".py"]
+    used = [module for module in modules if loaded is None or module in loaded]
+    path = _path(name)
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        partial = Path(scratch) / path.name
-        joblib.dump(value, partial)
+        partial = Path(scratch, path.name)
+        with partial.open("w+b") as file:
+            pickle.dump(_Origin(code, digests, used), file)
+            start = file.tell()
+            pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+            file.seek(start)
+            value = pickle.load(file)
         partial.replace(path)
+    return value
+
+
+def _path(name: str) -> Path:
+    return directory() / (_PREFIX + _libraries()) / f"{name}{'-quick' * resources.is_quick()}.pkl"
+
+
+def _digests(names: Iterable[str]) -> dict[str, str]:
+    digests = {}
+    for name in names:
+        path, digest = resources.PACKAGE / name, hashlib.sha256()
+        for file in _within(path):
+            digest.update(bytes(file.relative_to(path)) + b"\0" + file.read_bytes() + b"\0")
+        digests[name] = digest.hexdigest()
+    return digests
+
+
+def _within(path: Path) -> list[Path]:
+    found = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return [file for file in found if file.is_file() and file.name != "README.md"]
+
+
+@cache
+def _libraries() -> str:
+    """A digest of the versions of Python and of every installed library."""
+    installed = {found.name for folder in sys.path for found in Path(folder).glob("*.*-info")}
+    cohorts = [f"{point.name} {point.value}" for point in dependencies.plug_ins()]
+    listed = "\n".join([sys.version, *sorted(installed), *sorted(cohorts)])
+    return hashlib.sha256(listed.encode()).hexdigest()[:16]

@@ -1,6 +1,6 @@
 """Running the book's slow steps ahead of the chapters, where their progress can be seen."""
 
-import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,6 +8,7 @@ from functools import partial
 from analysis.book import cache
 from analysis.book.agreement.agreement import agreement
 from analysis.book.cardiac import steps as cardiac
+from analysis.book.isolation import run_aloud
 from analysis.book.lung import steps as lung
 from analysis.book.methods.example import example_findings
 from analysis.book.methods.prior_evidence import prior_evidence
@@ -30,16 +31,12 @@ def steps() -> Iterator[tuple[str, Callable[[], object]]]:
     yield "Agreement with other software", agreement
 
 
-def main() -> None:
-    """Run the steps, reporting on standard error."""
-    log = logging.getLogger("analysis")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-    cache.discard_stale()
+@cache.cached
+def run_steps() -> None:
+    """Run the steps, reporting on standard error, unless nothing that any rests on has changed."""
     planned = list(steps())
     for number, (label, step) in enumerate(planned, start=1):
-        log.info("[%d/%d] %s", number, len(planned), label)
+        print(f"[{number}/{len(planned)}] {label}", file=sys.stderr)
         started = time.monotonic()
-        step()
-        book_study.cache_clear()
-        log.info("[%d/%d] took %.0f s", number, len(planned), time.monotonic() - started)
+        run_aloud(step)
+        print(f"[{number}/{len(planned)}] took {time.monotonic() - started:.0f} s", file=sys.stderr)

@@ -1,42 +1,43 @@
-"""Building a Jupyter Book."""
+"""Building a Jupyter Book. The commands import this, so its libraries are imported on use."""
 
+import contextlib
+import gc
+import io
+import os
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
-from os import environ
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import joblib
+if TYPE_CHECKING:
+    from analysis.report.render.pages import Executed
 
-# Each page's kernel needs about half a gigabyte.
-_MOST_PAGES_AT_ONCE = 4
+Runner = Callable[[dict[str, list[str]]], Mapping[str, "Executed"]]
+
+_SLOW_AND_OPTIONAL = "rfc3987_syntax"
 
 
 class BuildError(RuntimeError):
-    """Sphinx failed or warned; its own messages have gone to standard error."""
+    """A page failed, Sphinx failed or warned, or the machine could not do the work."""
 
 
-def render(
-    source: Path, html: Path, variables: Mapping[str, str] | None = None, quiet: bool = False
-) -> None:
-    """Run every page of the book in `source`, and write it to `html`. A warning is an error.
+def render(source: Path, html: Path, run: Runner, quiet: bool = False) -> None:
+    """Write the book in `source` to `html`, using `source` as scratch. A warning is an error.
 
-    `source` needs `_config.yml` and `_toc.yml`. The pages run in it with `variables` added to
-    their environment. Their tables and figures are copied to `html/tables` and `html/figures`,
-    and the executed notebooks to `html/notebooks`. `quiet` shows only problems.
+    `source` needs `_config.yml` and `_toc.yml`. `run` executes the code of each page, by name.
+    The pages' tables and figures are copied to `html/tables` and `html/figures`, and the executed
+    notebooks to `html/notebooks`. `quiet` shows only problems.
     """
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, _without_waste():
+        from analysis.report.render import notebooks
+
         work = Path(scratch)
-        environment = {**environ, **(variables or {}), **_own_kernel(work)}
-        run_module(
-            ["jupyter_book.cli.main", "config", "sphinx", str(source)], environment, quiet=True
-        )
-        jobs = min(joblib.cpu_count(), _MOST_PAGES_AT_ONCE)
-        options = ["-W", "--keep-going", "-E", "-j", str(jobs), "-d", str(work / "doctrees")]
-        options += ["-q"] * quiet
-        run_module(["sphinx.cmd.build", *options, str(source), str(work / "html")], environment)
+        notebooks.execute_all(source, run)
+        _sphinx(source.resolve(), work, quiet)
         clutter = shutil.ignore_patterns(".buildinfo", "_sources", "*.map", "*.po", "*.mo")
         shutil.copytree(work / "html", html, ignore=clutter, dirs_exist_ok=True)
         for folder, name in (
@@ -48,25 +49,71 @@ def render(
                 shutil.copytree(folder, html / name, dirs_exist_ok=True)
 
 
-def _own_kernel(folder: Path) -> dict[str, str]:
-    """Make "python3" mean this interpreter, whatever kernels the user has installed."""
-    from ipykernel.kernelspec import write_kernel_spec
+def _sphinx(source: Path, work: Path, quiet: bool) -> None:
+    from jupyter_book.cli.main import main as jupyter_book
+    from sphinx.application import Sphinx
+    from sphinx.errors import SphinxError
+    from sphinx.util.console import nocolor
+    from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-    # Each kernel would otherwise warn that its loopback connection is not encrypted.
-    errors_only = ["--IPKernelApp.log_level=ERROR"]
-    write_kernel_spec(folder / "jupyter" / "kernels" / "python3", extra_arguments=errors_only)
-    return {"JUPYTER_PATH": str(folder / "jupyter"), "IPYTHONDIR": str(folder / "ipython")}
-
-
-def run_module(arguments: list[str], environment: Mapping[str, str], quiet: bool = False) -> None:
-    module, *rest = arguments
-    start = f"import sys; from {module} import main; sys.exit(main())"
-    # -P keeps a folder named `analysis` in the user's directory from shadowing this package.
-    finished = subprocess.run(
-        [sys.executable, "-P", "-c", start, *rest],
-        env=environment,
-        stdout=subprocess.DEVNULL if quiet else sys.__stderr__,
-        check=False,
-    )
-    if finished.returncode:
+    with contextlib.redirect_stdout(io.StringIO()):
+        jupyter_book(["config", "sphinx", str(source)], standalone_mode=False)
+    nocolor()
+    folders = (source, source, work / "html", work / "doctrees")
+    try:
+        with patch_docutils(), docutils_namespace(), warnings.catch_warnings(action="ignore"):
+            app = Sphinx(
+                *folders,
+                "html",
+                status=None if quiet else sys.stderr,
+                warning=sys.stderr,
+                warningiserror=True,
+                keep_going=True,
+            )
+            app.build()
+    except SphinxError as error:
+        raise BuildError(f"Sphinx failed: {error}") from None
+    if app.statuscode:
         raise BuildError("The build failed; the cause is shown above.")
+
+
+@contextlib.contextmanager
+def _without_waste() -> Iterator[None]:
+    # Sphinx makes millions of objects that live to the end, so looking for garbage finds little.
+    before = gc.get_threshold()
+    gc.set_threshold(200_000)
+    # Where JupyterLab has installed this, jsonschema takes a second to import it, and to no end.
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(_SLOW_AND_OPTIONAL, None)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+        if modules[_SLOW_AND_OPTIONAL] is None:
+            del modules[_SLOW_AND_OPTIONAL]
+
+
+@contextlib.contextmanager
+def building(variables: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Add to the environment for a while, and put the machine's failures in one line."""
+    variables = variables or {}
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    except BrokenExecutor:
+        raise BuildError(
+            "A worker process was killed, most likely for lack of memory. Free some, or set "
+            "LOKY_MAX_CPU_COUNT=1 to run one at a time."
+        ) from None
+    except ValueError as error:
+        if "XGBoost Library" not in str(error) or "libomp" not in str(error):
+            raise
+        raise BuildError(
+            "XGBoost cannot start without OpenMP. On macOS, run `brew install libomp`; or leave "
+            "xgboost out of the study's `learners`."
+        ) from None
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)

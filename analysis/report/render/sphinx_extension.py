@@ -1,47 +1,50 @@
-"""What riskbook adds to Jupyter Book: its styles, notebook links and the quick-build notice."""
+"""What riskbook adds to Jupyter Book: its styles, and the values of `{eval}` in executed pages."""
 
-from collections.abc import Sequence
+import json
 from pathlib import Path
 from typing import Any
 
-from sphinx import builders
+from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.util import logging
+from sphinx.util.docutils import SphinxRole
 
-from analysis import resources
-
-QUICK_NOTICE = (
-    "Quick build: these pages were computed on smaller samples. Do not quote their numbers, "
-    "and expect some sentences not to fit them."
-)
-# These do nothing while pages are read, but do not say so, and Sphinx would run one at a time.
-_SAFE_IN_PARALLEL = {"sphinx_multitoc_numbering", "sphinx-mathjax-offline"}
+_VALUES = "riskbook_values"
 
 
-def _link_notebook(app: Sphinx, page: str, source: list[str]) -> None:
-    if "{code-cell}" in source[0] and app.env.doc2path(page).endswith(".md"):
-        source[0] += (
-            "\n\n+++\n\n:::{container} notebook-link\n"
-            f"{{nb-download}}`Download this page as a notebook <{Path(page).name}.ipynb>`\n:::\n"
-        )
+def _read_values(app: Sphinx, page: str, source: list[str]) -> None:
+    values: dict[str, list[str | None]] = {}
+    if str(app.env.doc2path(page)).endswith(".ipynb"):
+        for cell in json.loads(source[0])["cells"]:
+            for found in cell["metadata"].get("user_expressions", []):
+                shown = found["result"]["data"].get("text/plain")
+                values.setdefault(found["expression"], []).append(shown)
+    app.env.temp_data[_VALUES] = values
+
+
+class _Value(SphinxRole):
+    """The value that an expression had at this place in the page, a string without its quotes."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        waiting = self.env.temp_data[_VALUES].get(" ".join(self.text.split()))
+        shown = waiting.pop(0) if waiting else None
+        if shown is None:
+            message = f"{{eval}}`{self.text}` has no value"
+            logging.getLogger(__name__).warning(message, location=self.get_location())
+            return [], []
+        text = shown[1:-1] if shown[:1] in ("'", '"') and shown[0] == shown[-1] else shown
+        return [nodes.inline(shown, text, classes=["output", "text_plain"])], []
 
 
 def _configure(app: Sphinx, config: Any) -> None:
     config.html_static_path.append(str(Path(__file__).parent / "static"))
-    for name in _SAFE_IN_PARALLEL & app.extensions.keys():
-        app.extensions[name].parallel_read_safe = True
-    if resources.is_quick():
-        config.html_theme_options["announcement"] = QUICK_NOTICE
-
-
-def _one_page_each(arguments: Sequence[str], nproc: int, maxbatch: int = 1) -> list[Any]:
-    """Sphinx's batches of a dozen pages would leave cores idle, and hide progress, for minutes."""
-    return [[page] for page in arguments]
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
-    builders.make_chunks = _one_page_each
+    app.setup_extension("myst_nb")
+    app.add_role("eval", _Value(), override=True)
     app.connect("config-inited", _configure)
-    app.connect("source-read", _link_notebook)
+    app.connect("source-read", _read_values)
     app.add_css_file("riskbook.css", priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

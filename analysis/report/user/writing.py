@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from analysis import resources
 from analysis.report.render import text
-from analysis.report.render.build import render
+from analysis.report.render.build import building, render
+from analysis.report.render.pages import Executed, execute
 from analysis.report.render.publishing import check_destination, publish
 from analysis.report.user import answer
 from analysis.report.user.notebook import BUILDING_VARIABLE, FINDINGS_FILE
@@ -24,32 +25,37 @@ from analysis.study.saved import FILE_NAME, save_model
 
 NOTEBOOKS, MODEL, PERFORMANCE = "notebooks", "model", "tables/performance.csv"
 PAGES = ["patients", "published", "combining", "comparison", "curves", "groups", "model", "tripod"]
-# A library's warning would be kept in a notebook, along with the path of the file that raised it.
-PAGE_ENVIRONMENT = {
-    BUILDING_VARIABLE: "1",
-    resources.QUICK_VARIABLE: "0",
-    "PYTHONWARNINGS": "ignore",
-}
 
 
 def write_report(study_file: Path, out: Path, progress: Progress) -> None:
     """Write the report, its notebooks and the recommended model to `out`.
 
-    Patients' rows stay in this process: the pages are built from `Findings` alone. Nothing in
-    `out` changes until the whole report is ready.
+    Patients' rows are never written to disk: the pages are built from `Findings` alone. Nothing
+    in `out` changes until the whole report is ready.
     """
     study = load_study(study_file)
     pages = {f"{page}.html" for page in ("index", *PAGES)}
     check_destination(out, {*pages, PERFORMANCE, f"{MODEL}/{FILE_NAME}"})
-    result, found = run_and_summarise(study, progress)
-    with tempfile.TemporaryDirectory() as scratch:
+    with building(), tempfile.TemporaryDirectory() as scratch:
+        result, found = run_and_summarise(study, progress)
         source, html = Path(scratch, "source"), Path(scratch, "html")
         stage_report(found, source, shareable_path(study_file, out / NOTEBOOKS))
         progress("Writing the pages")
-        render(source, html, PAGE_ENVIRONMENT, quiet=True)
-        shutil.copy(source / FINDINGS_FILE, html / NOTEBOOKS)
+        render_report(source, html)
         save_model(result, html / MODEL)
         publish(html, out)
+
+
+def render_report(source: Path, html: Path) -> None:
+    """Run the pages that `stage_report` wrote, on the findings that it saved beside them."""
+    inputs = {FINDINGS_FILE: (source / FINDINGS_FILE).read_bytes()}
+
+    def run(pages: dict[str, list[str]]) -> dict[str, Executed]:
+        return {page: execute(page, code, inputs) for page, code in pages.items()}
+
+    with building({BUILDING_VARIABLE: "1"}):
+        render(source, html, run, quiet=True)
+    shutil.copy(source / FINDINGS_FILE, html / NOTEBOOKS)
 
 
 def shareable_path(study_file: Path, notebooks: Path) -> str | None:
@@ -103,7 +109,7 @@ def _configuration() -> dict[str, object]:
     settings = yaml.safe_load((resources.ROOT / "_config.yml").read_bytes())
     del settings["bibtex_bibfiles"]
     # MathJax would make the folder too large to send by email.
-    settings["sphinx"]["extra_extensions"].remove("sphinx-mathjax-offline")
+    settings["sphinx"]["extra_extensions"] = ["analysis.report.render.sphinx_extension"]
     settings["parse"]["myst_enable_extensions"] = ["colon_fence"]
     sphinx = settings["sphinx"]["config"]
     sphinx |= {"html_show_copyright": False, "smartquotes": False}

@@ -1,0 +1,76 @@
+"""Running a page's cells and `{eval}` expressions in this process, with no kernel to start."""
+
+import ast
+import contextlib
+import io
+import re
+import sys
+import tempfile
+import traceback
+import warnings
+from collections.abc import Mapping
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from IPython.core.formatters import DisplayFormatter
+
+from analysis.report.render.build import BuildError
+
+Output = dict[str, Any]
+
+_EXPRESSION = re.compile(r"(?<![`\\])\{eval\}`([^`]+)`")
+
+
+@dataclass(frozen=True)
+class Executed:
+    """The outputs of each piece of a page's code, and the tables and figures that it wrote."""
+
+    outputs: list[list[Output]]
+    files: dict[str, bytes]
+
+
+def code_in(cell: Any) -> list[str]:
+    """The source of a code cell, or the expressions in a cell of prose."""
+    if cell.cell_type == "code":
+        return [cell.source]
+    return [" ".join(found.split()) for found in _EXPRESSION.findall(cell.source)]
+
+
+def execute(page: str, code: list[str], inputs: Mapping[str, bytes] | None = None) -> Executed:
+    """Run a page from an empty namespace, in a new folder that holds only `inputs`."""
+    inputs = inputs or {}
+    names: dict[str, Any] = {"__name__": "__main__"}
+    formatter = DisplayFormatter()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for name, content in inputs.items():
+            Path(name).write_bytes(content)
+        outputs = [_outputs(page, source, names, formatter) for source in code]
+        written = {path.as_posix() for path in Path().rglob("*") if path.is_file()}
+        return Executed(outputs, {name: Path(name).read_bytes() for name in written - {*inputs}})
+
+
+def _outputs(
+    page: str, source: str, names: dict[str, Any], formatter: DisplayFormatter
+) -> list[Output]:
+    """What a notebook would show: the printed text, then the value of a last expression."""
+    printed = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(printed), warnings.catch_warnings(action="ignore"):
+            cell = ast.parse(source, page)
+            last: Any = cell.body.pop() if cell.body and type(cell.body[-1]) is ast.Expr else None
+            exec(compile(cell, page, "exec"), names)
+            value = last and eval(compile(ast.Expression(last.value), page, "eval"), names)
+    except (MemoryError, BrokenExecutor, OSError):
+        raise
+    except Exception:
+        print(source, traceback.format_exc(), sep="\n\n", file=sys.stderr)
+        raise BuildError(f"The page {page} failed; the cause is shown above.") from None
+    outputs: list[Output] = []
+    if printed.getvalue():
+        outputs.append({"output_type": "stream", "name": "stdout", "text": printed.getvalue()})
+    if value is not None and not source.rstrip().endswith(";"):
+        data, metadata = formatter.format(value)
+        outputs.append({"output_type": "display_data", "data": data, "metadata": metadata})
+    return outputs
