@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,7 +67,6 @@ def explain(
     patients: pd.DataFrame,
     background: pd.DataFrame,
     variables: Sequence[str] | Mapping[str, Sequence[str]],
-    permutations: int = 1,
     seed: int = DEFAULT_SEED,
 ) -> Explanation:
     """Explain a model's log-odds with shap's permutation explainer.
@@ -87,11 +85,9 @@ def explain(
     variables
         Every column that the model reads. A mapping from names to groups of columns moves each
         group as one, which suits columns that record the same fact in different ways.
-    permutations
-        Orderings of the variables per patient, each run forwards and backwards. One is exact
-        for a model with at most two-way interactions; the sum is exact for any model.
     seed
-        Fixes the orderings.
+        Fixes each patient's ordering of the variables, which is run forwards and backwards. That
+        is exact for a model with at most two-way interactions; the sum is exact for any model.
 
     Examples
     --------
@@ -110,7 +106,7 @@ def explain(
     groups = variables if isinstance(variables, Mapping) else {name: [name] for name in variables}
     rows = pd.concat([patients, background], ignore_index=True)
     blocks = [pick(rows, columns) for columns in groups.values()]
-    # shap masks numbers only, so a value is coded as the first row that holds it.
+    # A value of any type is coded as the first row that holds it.
     codes = np.column_stack([_first_row_alike(block) for block in blocks])
     explained, reference = codes[: len(patients)], codes[len(patients) :]
 
@@ -124,45 +120,45 @@ def explain(
         log_odds = logit(np.asarray(predict(pd.concat(parts, axis=1)), dtype=float))
         return log_odds[inverse].reshape(len(partial), -1).mean(axis=1)
 
-    # shap asks about one patient at a time, and each call to a model is slow. So a first pass
-    # only collects the questions, and a second gets answers that were computed in bulk.
-    asked: list[np.ndarray] = []
-
-    def collect(partial: np.ndarray) -> np.ndarray:
-        asked.append(partial.copy())
-        return np.zeros(len(partial))
-
-    def look_up(partial: np.ndarray) -> np.ndarray:
-        return np.array([answers[tuple(row)] for row in partial])
-
-    _permute(collect, explained, permutations, seed)
-    questions = np.unique(np.vstack(asked), axis=0)
+    known, weights = _permute(len(patients), len(groups), seed)
+    asked = np.where(known, explained[:, None], _LEFT_OUT).reshape(-1, len(groups))
+    questions, places = np.unique(asked, axis=0, return_inverse=True)
     batches = np.array_split(questions, 1 + len(questions) * len(reference) // _ROWS_PER_CALL)
-    worth = np.concatenate([mean_log_odds(batch) for batch in batches])
-    answers = dict(zip(map(tuple, questions), worth, strict=True))
-    found = _permute(look_up, explained, permutations, seed)
+    answers = np.concatenate([mean_log_odds(batch) for batch in batches])
+    worth = answers[places].reshape(len(patients), -1)
+    shares = np.einsum("pvs,ps->pv", weights, np.diff(worth))
     shown = pick(patients, [columns[0] for columns in groups.values()])
     return Explanation(
-        base=float(found.base_values[0]),
-        contributions=pd.DataFrame(found.values, index=patients.index, columns=list(groups)),
+        base=float(worth[0, 0]),
+        contributions=pd.DataFrame(shares, patients.index, list(groups)),
         values=shown.set_axis(list(groups), axis="columns"),
         kinds=pd.DataFrame(explained, patients.index, list(groups)).astype(int),
         log_odds=pd.Series(logit(np.asarray(predict(patients), dtype=float)), patients.index),
     )
 
 
-def _permute(
-    worth: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, permutations: int, seed: int
-) -> Any:
+def _permute(patients: int, variables: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each patient, the subsets of variables that shap asks about, and its weights.
+
+    shap would call the model once a patient, which is ten times slower than in bulk. Its values
+    are weighted sums of the changes from one subset's answer to the next, so answers whose changes
+    make an identity matrix give the weights.
+    """
     import shap
 
-    def leave_out(mask: np.ndarray, row: np.ndarray) -> np.ndarray:
-        return np.where(mask, row, _LEFT_OUT)[None]
+    subsets, steps = [], 2 * variables + 1
 
-    evaluations = permutations * (2 * rows.shape[1] + 1)
-    return shap.PermutationExplainer(worth, leave_out, seed=seed)(
-        rows, max_evals=evaluations, batch_size=evaluations, main_effects=False, silent=True
-    )
+    def record(masks: np.ndarray) -> np.ndarray:
+        subsets.append(masks.copy())
+        return np.tri(steps, steps - 1, -1)
+
+    explainer = shap.PermutationExplainer(record, lambda mask, _: mask[None].copy(), seed=seed)
+    unused = {"main_effects": False, "error_bounds": False, "outputs": None, "silent": True}
+    rows = [
+        explainer.explain_row(row, max_evals=steps, batch_size=steps, **unused)["values"]
+        for row in np.ones((patients, variables))
+    ]
+    return np.array(subsets), np.array(rows)
 
 
 def _first_row_alike(block: pd.DataFrame) -> np.ndarray:

@@ -70,6 +70,19 @@ def test_values_equal_shapleys_definition(rows):
     assert found.contributions.iloc[0].to_dict() == pytest.approx(exact, abs=1e-12)
 
 
+def test_values_equal_those_of_shap_calling_the_model_itself():
+    import shap
+
+    def log_odds(x):
+        return x.prod(axis=1) - x[:, 0]
+
+    x = np.random.default_rng(0).normal(size=(15, 4))
+    frame = pd.DataFrame(x, columns=list("abcd"))
+    found = explain(lambda f: expit(log_odds(f.to_numpy())), frame[:5], frame[5:], "abcd", seed=3)
+    direct = shap.PermutationExplainer(log_odds, x[5:], seed=3)(x[:5], max_evals=9, silent=True)
+    np.testing.assert_allclose(found.contributions, direct.values, atol=1e-10)
+
+
 def test_grouped_columns_move_together(rows):
     twice = rows.assign(months=12 * rows["age"])
 
