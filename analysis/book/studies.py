@@ -1,14 +1,19 @@
 """The book's own studies."""
 
 import logging
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from analysis.book.cache import cached
 from analysis.columns import suggestion
 from analysis.resources import DATA
+from analysis.study.findings.shareable import Findings
+from analysis.study.findings.summarising import summarise
 from analysis.study.result import Result
 from analysis.study.running import run_study
 
+TRUTH = "true risk"
 STUDIES = {path.stem: path for path in sorted((DATA / "studies").glob("*.yml"))}
 
 
@@ -19,3 +24,15 @@ def book_study(name: str) -> Result:
     if name not in STUDIES:
         raise ValueError(f"The book has no study {name!r}.{suggestion(name, STUDIES)}")
     return run_study(STUDIES[name], progress=logging.getLogger(__name__).info)
+
+
+def with_risks(result: Result, **risks: Any) -> Result:
+    """A simulated study whose held-out risks include the true one, and any others given."""
+    truth = {TRUTH: result.holdout.frame["true_risk"]}
+    return replace(result, risks=result.risks.assign(**truth, **risks))
+
+
+@cached
+def book_findings(name: str) -> Findings:
+    """What a user's report would find in a simulated study, and of its true risk too."""
+    return summarise(with_risks(book_study(name)))

@@ -15,9 +15,9 @@ from analysis.book.cardiac.ensembles import (
     HETEROGENEOUS,
     PAIRS,
     RECALIBRATED,
-    TRUTH,
 )
 from analysis.book.simulations.truth import excess_log_loss
+from analysis.book.studies import TRUTH
 from analysis.inference.bootstrap.intervals import Z
 from analysis.inference.comparison import compare_pairs
 from analysis.study.result import Result
@@ -76,7 +76,8 @@ class Comparisons:
 
 def compare_all(study: Result) -> Comparisons:
     """Run the paper's four comparisons, and those against the baselines that it lacks."""
-    y, risks, hospital = study.holdout.y, models.risks(study), study.holdout.design["cluster"]
+    best, study = models.membership(study), models.as_in_paper(study)
+    y, risks, hospital = study.holdout.y, study.risks, study.holdout.design["cluster"]
     recommended = models.PAPER_NAMES.get(study.recommended, study.recommended)
     shown = _named_in([models.BASE_LEARNERS, ENSEMBLES, BASELINES, [recommended]])
 
@@ -84,7 +85,7 @@ def compare_all(study: Result) -> Comparisons:
         return compare_pairs(y, risks[_named_in(pairs)], pairs, metrics, cluster=hospital)
 
     metrics = ["cem", *CEM_PARTS, "log_loss", "oe_ratio", "calibration_slope"]
-    measured = analysis.evaluate(y, risks[shown], metrics, F1_AT, cluster=hospital)
+    measured = study.evaluate(shown, metrics=metrics, thresholds=F1_AT)
     cem = measured[measured["metric"] == "cem"].set_index("model")["estimate"]
     scores = analysis.replicates(y, risks[ENSEMBLES], ["cem", *CEM_PARTS], F1_AT)
     updates = [
@@ -93,7 +94,6 @@ def compare_all(study: Result) -> Comparisons:
         for form in ("", " recalibrated")
     ]
     three = [(later, earlier) for earlier, later in combinations(HETEROGENEOUS, 2)]
-    best = models.membership(study)
     rivals = _named_in([ENSEMBLES, STACKS, [recommended, TRUTH]])
     return Comparisons(
         measured=measured,
@@ -102,7 +102,7 @@ def compare_all(study: Result) -> Comparisons:
         winner=str(cem[ENSEMBLES].idxmax()),
         recommended=recommended,
         bayesian=gaps(updates),
-        aucs=auc_intervals(y, risks[PAIRS], hospital, scores),
+        aucs=auc_intervals(y, risks[PAIRS], measured, scores),
         auc_gaps=gaps(list(combinations(PAIRS, 2)), ["auc"]),
         heterogeneous=both_ways(y, risks, hospital, scores[scores["metric"] == "cem"], three),
         homogeneous=both_ways(y, risks, hospital, scores, [(pair, ALL_TWELVE) for pair in PAIRS]),
@@ -114,16 +114,16 @@ def compare_all(study: Result) -> Comparisons:
 
 
 def auc_intervals(
-    y: np.ndarray, risks: pd.DataFrame, hospital: np.ndarray, scores: pd.DataFrame
+    y: np.ndarray, risks: pd.DataFrame, measured: pd.DataFrame, scores: pd.DataFrame
 ) -> pd.DataFrame:
-    """Each model's AUC with three intervals: of the bootstrap mean, by DeLong, and by hospital."""
+    """Each model's AUC with intervals: of the bootstrap mean, by DeLong, and as `measured`."""
     replicates = scores[scores["metric"] == "auc"].groupby("model")["value"]
     mean, margin = replicates.mean()[list(risks)], Z * replicates.sem()[list(risks)]
     of_mean = pd.DataFrame({"estimate": mean, "lower": mean - margin, "upper": mean + margin})
     tables = {
         "bootstrap mean": of_mean.reset_index().assign(metric="auc"),
         "patients": analysis.evaluate(y, risks, ["auc"]),
-        "hospitals": analysis.evaluate(y, risks, ["auc"], cluster=hospital),
+        "hospitals": measured[measured["model"].isin(list(risks))].query("metric == 'auc'"),
     }
     return pd.concat(tables, names=["interval"]).reset_index("interval").reset_index(drop=True)
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 import analysis
 from analysis.book.cardiac import ensembles
-from analysis.book.cardiac.ensembles import PAIRS, RECALIBRATED, TRUTH
+from analysis.book.cardiac.ensembles import PAIRS, RECALIBRATED
+from analysis.book.studies import TRUTH
 from analysis.inference.curves import calibration_curve, decision_curve, roc_curve
 from analysis.study.result import Result
 
@@ -31,16 +32,15 @@ class Curves:
 
 def trace(study: Result, winner: str) -> Curves:
     """Every curve of the comparisons' chapter."""
-    y, risks, design = study.holdout.y, ensembles.risks(study), study.holdout.design
+    study = ensembles.as_in_paper(study)
+    y, risks, design = study.holdout.y, study.risks, study.holdout.design
     leading = risks[["LogES", "ES II", RECALIBRATED, winner]]
     with_truth = risks[[*leading, TRUTH]]
     return Curves(
         roc=thinned_roc(y, risks[PAIRS]),
         calibration=calibration_curve(y, leading, **design),
         decision=decision_curve(y, with_truth, THRESHOLDS, n_boot=0),
-        benefit=analysis.compare(
-            y, with_truth, RECALIBRATED, ["net_benefit"], study.study.thresholds, **design
-        ),
+        benefit=study.compare(RECALIBRATED, list(with_truth), metrics=["net_benefit"]),
         by_year=by_year(study.holdout.frame, with_truth.drop(columns="LogES")),
     )
 

@@ -1,14 +1,14 @@
 """The cardiac study's models under the names of Dong et al. (2023), beside the true risk."""
 
-from typing import Any
+from dataclasses import replace
 
 import pandas as pd
 
 from analysis.book.methods import ensembles
+from analysis.book.studies import with_risks
 from analysis.models.learners import LEARNERS
 from analysis.study.result import Result
 
-TRUTH = "true risk"
 RECALIBRATED = "ES II recalibrated"
 ALL_TWELVE = "logES-ESII-A"
 PAPER_NAMES = {
@@ -23,15 +23,10 @@ PAIRS = [f"{label} pair" for label in LEARNERS.values()]
 ENSEMBLES = [*HETEROGENEOUS, *PAIRS]
 
 
-def risks(study: Result) -> pd.DataFrame:
-    """The holdout's risk table, with the paper's names and the true risk."""
-    table = study.risks.rename(columns=PAPER_NAMES)
-    return table.assign(**{TRUTH: study.holdout.frame["true_risk"]})
-
-
-def fitted(study: Result, name: str) -> Any:
-    """The study's fitted candidate of this name."""
-    return {PAPER_NAMES.get(key, key): model for key, model in study.models.items()}[name]
+def as_in_paper(study: Result) -> Result:
+    """The study's risks and models under the paper's names, with the true risk beside them."""
+    models = {PAPER_NAMES.get(name, name): model for name, model in study.models.items()}
+    return with_risks(replace(study, risks=study.risks.rename(columns=PAPER_NAMES), models=models))
 
 
 def membership(study: Result) -> pd.DataFrame:

@@ -54,11 +54,11 @@ def true_sex_interaction() -> float:
 
 def explain_winner(study: Result, name: str, patients: int, background: int) -> Explained:
     """Explain a sample of holdout rows against a sample of the update rows."""
-    seed = study.study.seed
+    seed, models = study.study.seed, ensembles.as_in_paper(study).models
     rows = study.holdout.frame.sample(patients, random_state=seed)
     usual = study.fitting.frame.sample(background, random_state=seed)
     winner, additive = (
-        explain(ensembles.fitted(study, model).predict, rows, usual, variables(study))
+        explain(models[model].predict, rows, usual, variables(study))
         for model in (name, ensembles.RECALIBRATED)
     )
     return Explained(name, winner, additive, background)

@@ -9,7 +9,7 @@ from analysis.book.cardiac.comparisons import ALPHA, STACKS, Tested
 from analysis.book.cardiac.ensembles import PAIRS, SCORE_OF_SET
 from analysis.book.cardiac.explanation_plots import as_text
 from analysis.book.datasets import cardiac
-from analysis.book.methods.method_tables import checks_display
+from analysis.book.methods.method_tables import checks_display, in_thousandths
 from analysis.book.methods.method_tables import weight as tiny_p
 from analysis.metrics.definitions import METRICS
 from analysis.models.algorithms.bayes import WIDTH
@@ -17,9 +17,8 @@ from analysis.models.bayes.bayesian import BayesianUpdate
 from analysis.models.learners import LEARNERS, scheme
 from analysis.report import words
 from analysis.report.baseline import baseline_display
-from analysis.report.page import by_model
+from analysis.report.table import Cell, by_model, grid, headed, intervals
 
-LIMITS = ["estimate", "lower", "upper"]
 PER = 1000
 EXCESS = f"Excess log loss × {PER:,}"
 
@@ -28,7 +27,7 @@ def periods(found: pd.DataFrame) -> pd.DataFrame:
     """Years, patients, hospitals and deaths in each part of the split."""
     table = found[["patients", "hospitals", "deaths"]].rename(columns=str.capitalize)
     table.insert(0, "Years", found["first_year"].astype(str) + "–" + found["last_year"].astype(str))
-    table["Mortality"] = (found["deaths"] / found["patients"]).map("{:.2%}".format)
+    table["Mortality"] = (found["deaths"] / found["patients"]).apply(Cell, spec=".2%")
     return table.rename(index=str.capitalize).reset_index(names="Part")
 
 
@@ -38,7 +37,7 @@ def targets(found: pd.DataFrame) -> pd.DataFrame:
     table = {
         "Figure": found["figure"],
         "Target": [f"{low:g}" if low == high else f"{low:g}–{high:g}" for low, high in ranges],
-        "Achieved": found["achieved"].map("{:#.3g}".format).str.rstrip("."),
+        "Achieved": found["achieved"].apply(Cell, spec=lambda value: f"{value:#.3g}".rstrip(".")),
         "Source": found["basis"].str.extract(r"\((.*)\)", expand=False),
     }
     return pd.DataFrame(table)
@@ -69,30 +68,28 @@ def terms(names: Iterable[str]) -> dict[str, str]:
 
 def widths(found: pd.DataFrame) -> pd.DataFrame:
     """The Bayesian learners under each prior width."""
-    table = {
-        "Set": found["variable_set"],
-        "Width": [f"{width:g}" + " (default)" * (width == WIDTH) for width in found["width"]],
-        "AUC": found["auc"].map("{:.4f}".format),
-        "O/E as sampled": found["oe_ratio_as_sampled"].map("{:.2f}".format),
-        "O/E after reset": found["oe_ratio"].map("{:.2f}".format),
-        EXCESS: (PER * found["excess_log_loss"]).map("{:.2f}".format),
-    }
-    return pd.DataFrame(table)
+    return headed(
+        found.assign(excess=PER * found["excess_log_loss"]),
+        variable_set="Set",
+        width=("Width", lambda width: f"{width:g}" + " (default)" * (width == WIDTH)),
+        auc=("AUC", ".4f"),
+        oe_ratio_as_sampled=("O/E as sampled", ".2f"),
+        oe_ratio=("O/E after reset", ".2f"),
+        excess=(EXCESS, ".2f"),
+    )
 
 
 def schedules(found: pd.DataFrame) -> pd.DataFrame:
     """The diagnostics of each MCMC run."""
-    table = {
-        "Set": found["variable_set"],
-        "Schedule": found["schedule"],
-        "Draws kept": found["draws"],
-        "R-hat": found["r_hat"],
-        "Effective draws": found["effective_draws"].map(words.count),
-        "Largest change (percentage points)": [
-            words.number(100 * change, ".2f") for change in found["largest_change"]
-        ],
-    }
-    return pd.DataFrame(table)
+    return headed(
+        found.assign(points=100 * found["largest_change"]),
+        variable_set="Set",
+        schedule="Schedule",
+        draws="Draws kept",
+        r_hat="R-hat",
+        effective_draws=("Effective draws", words.count),
+        points=("Largest change (percentage points)", ".2f"),
+    )
 
 
 def ensembles(membership: pd.DataFrame) -> pd.DataFrame:
@@ -102,13 +99,10 @@ def ensembles(membership: pd.DataFrame) -> pd.DataFrame:
         sets = [name for name in SCORE_OF_SET if any(f"({name})" in one for one in members)]
         return f"{len(members)} on {words.listed(sets)}"
 
-    table = {
-        "Ensemble": membership["ensemble"],
-        "Kind": membership["kind"],
-        "Learners": membership["members"].map(described),
-        "Best member": membership["best_member"],
-    }
-    return pd.DataFrame(table)
+    rows = membership.assign(members=membership["members"].map(described))
+    return headed(
+        rows, ensemble="Ensemble", kind="Kind", members="Learners", best_member="Best member"
+    )
 
 
 def rows_of(tidy: pd.DataFrame, models: list[str], metrics: list[str]) -> pd.DataFrame:
@@ -120,15 +114,13 @@ def rows_of(tidy: pd.DataFrame, models: list[str], metrics: list[str]) -> pd.Dat
 def with_excess(tidy: pd.DataFrame, excess: pd.Series) -> pd.DataFrame:
     """Models against measures, with the excess log loss that only a simulation can give."""
     table = by_model(tidy)
-    return table.assign(**{EXCESS: (PER * excess[table["Model"]]).map("{:.2f}".format).to_numpy()})
+    return table.assign(**{EXCESS: [Cell(PER * excess[model], ".2f") for model in table["Model"]]})
 
 
 def gaps(found: pd.DataFrame) -> pd.DataFrame:
     """Paired differences in thousandths, with a row for each pair."""
-    cells = found.assign(cell=_scaled(found), metric=found["metric"].map(_label))
-    table = cells.pivot_table("cell", ["model", "reference"], "metric", "first", sort=False)
-    table = table.add_suffix(f" × {PER:,}").reset_index(names=["Model", "Minus"])
-    return table if found["reference"].nunique() > 1 else table.drop(columns="Minus")
+    keys = {"model": "Model"} | ({"reference": "Minus"} if found["reference"].nunique() > 1 else {})
+    return in_thousandths(found, keys)
 
 
 def aucs(found: pd.DataFrame) -> pd.DataFrame:
@@ -138,22 +130,20 @@ def aucs(found: pd.DataFrame) -> pd.DataFrame:
         "patients": "Patients sampled (DeLong)",
         "hospitals": "Hospitals sampled",
     }
-    table = pd.DataFrame({"Pair": [name.removesuffix(" pair") for name in PAIRS]}, PAIRS)
-    for interval, heading in headings.items():
-        rows = found[found["interval"] == interval].set_index("model")
-        table[heading] = _with_intervals(rows, ".4f")
-    printed = cardiac.printed()["dong2023"]["auc"]
-    quoted = _with_intervals(pd.DataFrame(printed, LIMITS).T, ".4f")
-    return table.assign(**{"Printed (real data)": quoted})
+    printed = pd.DataFrame(cardiac.printed()["dong2023"]["auc"], ["estimate", "lower", "upper"]).T
+    quoted = printed.reset_index(names="model").assign(metric="auc", interval="Printed (real data)")
+    rows = pd.concat([found.replace({"interval": headings}), quoted])
+    return grid(
+        rows, {"model": ("Pair", lambda name: name.removesuffix(" pair"))}, "interval", ".4f"
+    )
 
 
 def contrasts(tested: Tested, tests: Mapping[str, str]) -> pd.DataFrame:
     """Differences in CEM: the paper's p-values, the paired interval, and whether it agrees."""
     rows = tested.contrasts[tested.contrasts["metric"] == "cem"]
-    table = pd.DataFrame({"Model": rows["model"], "Minus": rows["reference"]})
-    for test, heading in tests.items():
-        table[heading] = rows[test].map(tiny_p)
-    table[f"Paired difference × {PER:,}"] = _scaled(rows)
+    p_values = {test: (heading, tiny_p) for test, heading in tests.items()}
+    table = headed(rows, model="Model", reference="Minus", **p_values)
+    table[f"Paired difference × {PER:,}"] = intervals(rows, ".2f", PER)
     table["Survives"] = rows["survives"].where(rows["claimed"], "no claim")
     return table if rows["reference"].nunique() > 1 else table.drop(columns="Minus")
 
@@ -169,24 +159,26 @@ def sensitivity(tested: Tested) -> pd.DataFrame:
     found = tested.contrasts.groupby("metric", sort=False)
     anova = tested.tests[tested.tests["test"] == "repeated_measures_anova"].set_index("metric")
     table = {
-        "ANOVA F": anova["statistic"].map(words.count),
-        "ANOVA p": anova["p_value"].map(tiny_p),
+        "ANOVA F": anova["statistic"].apply(Cell, spec=words.count),
+        "ANOVA p": anova["p_value"].apply(Cell, spec=tiny_p),
         "Bonferroni": found["claimed"].sum(),
         "Dunnett": found["dunnett"].agg(lambda p: int((p < ALPHA).sum())),
         "Survive": found["survives"].sum(),
     }
-    return pd.DataFrame(table, anova.index).rename(index=_label).reset_index(names="Measure")
+    labels = {metric: METRICS[metric].label for metric in anova.index}
+    return pd.DataFrame(table, anova.index).rename(labels).reset_index(names="Measure")
 
 
 def importance(ranking: pd.DataFrame) -> pd.DataFrame:
     """An explanation's ranking, indexed by variable."""
-    table = {
-        "Mean absolute": ranking["importance"],
-        "Standard error": ranking["se"],
-        "Largest": ranking["largest"].map("{:.2f}".format),
-        "From interactions": ranking["interaction_share"].map(share, na_action="ignore"),
-    }
-    return pd.DataFrame(table).reset_index(names="Variable")
+    return headed(
+        ranking.reset_index(),
+        variable="Variable",
+        importance="Mean absolute",
+        se="Standard error",
+        largest=("Largest", ".2f"),
+        interaction_share=("From interactions", share),
+    )
 
 
 def tally(*comparisons: Tested) -> list[int]:
@@ -248,15 +240,3 @@ def distinct(found: pd.DataFrame, metric: str, verdict: str) -> list[str]:
     """The models of a paired result that are "better than" or "worse than" their reference."""
     models = found["model"].unique()
     return [model for model in models if words.verdict(found, model, metric) == verdict]
-
-
-def _scaled(found: pd.DataFrame) -> pd.Series:
-    return _with_intervals(PER * found[LIMITS], ".2f")
-
-
-def _with_intervals(rows: pd.DataFrame, spec: str) -> pd.Series:
-    return rows[LIMITS].apply(lambda row: words.with_interval(**row, spec=spec), axis=1)
-
-
-def _label(metric: str) -> str:
-    return METRICS[metric].label

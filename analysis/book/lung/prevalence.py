@@ -60,12 +60,11 @@ def repair() -> tuple[pd.DataFrame, pd.DataFrame]:
         By `site`, `model` and `form`: `against_truth`; and the mean `predicted` and `true` risk
         in each twentieth of predicted risk.
     """
-    rows, threshold = study(WITH_BACH).fitting, screening_threshold()
-    fits = {
-        (model, form): analysis.combine(rows.y, rows.given, method, prevalence=stated)
-        for model, method in METHODS.items()
-        for form, stated in ((UNCORRECTED, None), (CORRECTED, rows.design["prevalence"]))
-    }
+    result, threshold = study(WITH_BACH), screening_threshold()
+    rows, fits = result.fitting, {}
+    for model, method in METHODS.items():
+        fits[model, UNCORRECTED] = analysis.combine(rows.y, rows.given, method)
+        fits[model, CORRECTED] = result.models[model].fitted
     measures, curves = {}, {}
     for site in SITES:
         given, truth = fresh_population(site)

@@ -13,6 +13,7 @@ import yaml
 import analysis
 from analysis.book.cache import cached
 from analysis.book.datasets.lung_population import FOLDER
+from analysis.book.studies import TRUTH, book_findings, book_study, with_risks
 from analysis.inputs import check
 from analysis.models.formula import Combination
 from analysis.scores.catalogue import PUBLISHED
@@ -22,7 +23,6 @@ from analysis.study.result import Result, ScoredPatients
 WITH_BACH, WITHOUT_BACH = "With Bach", "Without Bach"
 STUDY_FILES = {WITH_BACH: "lung_with_bach", WITHOUT_BACH: "lung_without_bach"}
 AVERAGE, BMA, INFORMED, STACK = "model average", "BMA", "BMA with AUC prior", "stack"
-TRUTH = "true risk"
 UKLS_AGES, UKLS_SPECIFICITY = (50, 75), 0.9
 THRESHOLD_RULES: dict[str, Callable[..., pd.DataFrame]] = {
     "Youden": analysis.youden_threshold,
@@ -48,7 +48,7 @@ def discussed_warnings() -> Iterator[None]:
 
 def study(version: str) -> Result:
     """The study "With Bach" or "Without Bach"."""
-    return analysis.book_study(STUDY_FILES[version])
+    return book_study(STUDY_FILES[version])
 
 
 def samples(version: str) -> dict[str, ScoredPatients]:
@@ -193,7 +193,7 @@ def transported(version: str, rule: str) -> pd.DataFrame:
     """
     chosen = validation().set_index(["version", "rule", "sample", "model"])["threshold"]
     thresholds = chosen.sort_index()[version, rule, "internal"]
-    risks, rows = _distinct_risks(version), study(version).holdout
+    rows, risks = study(version).holdout, with_risks(study(version)).risks[judged(version)]
     covered, _ = under_rule(rows, rule)
     offered = (risks >= thresholds[risks.columns]).astype(float).join(criteria(rows.frame))
     measured = analysis.evaluate(rows.y[covered], offered[covered], AT_THRESHOLD, [0.5])
@@ -205,45 +205,32 @@ def criteria(people: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({rule.title: rule.apply(people).values for rule in CRITERIA})
 
 
-@cached
+def judged(version: str) -> list[str]:
+    """The models that are judged externally. BMA with the AUC prior is practically BMA."""
+    return [*study(version).study.models, AVERAGE, BMA, STACK, TRUTH]
+
+
 @discussed_warnings()
 def external_measures(version: str) -> pd.DataFrame:
-    """`evaluate` for every model on the external sample, weighted to its population."""
-    rows, metrics = study(version).holdout, ["auc", "oe_ratio", "calibration_slope", "log_loss"]
-    return analysis.evaluate(rows.y, _distinct_risks(version), metrics, **rows.design)
+    """Every model's performance in the external sample, weighted to its population."""
+    metrics = ["auc", "oe_ratio", "calibration_slope", "log_loss"]
+    return book_findings(STUDY_FILES[version]).rows("performance", judged(version), metrics)
 
 
 @cached
 @discussed_warnings()
 def against_best_original(version: str) -> pd.DataFrame:
     """`compare` the meta-models with the published model that did best internally, recalibrated."""
-    result = study(version)
-    risks = risk_table(version, "external")[[AVERAGE, BMA, STACK, TRUTH]]
-    risks[result.reference] = result.risks[result.reference]
-    rows = result.holdout
-    return analysis.compare(
-        rows.y, risks, reference=result.reference, metrics=["auc", "log_loss"], **rows.design
-    )
+    models = [AVERAGE, BMA, STACK, TRUTH]
+    return with_risks(study(version)).compare(models=models, metrics=["auc", "log_loss"])
 
 
 @cached
 def against_criteria(version: str) -> pd.DataFrame:
     """`compare` each model's external net benefit with that of the USPSTF 2021 criteria."""
-    result = study(version)
-    rows = result.holdout
-    return analysis.compare(
-        rows.y,
-        _distinct_risks(version).join(criteria(rows.frame)),
-        reference=Uspstf2021.title,
-        metrics=["net_benefit"],
-        thresholds=result.study.thresholds,
-        **rows.design,
-    )
-
-
-def _distinct_risks(version: str) -> pd.DataFrame:
-    """The external risks, less BMA with the AUC prior, whose weights are practically BMA's."""
-    return risk_table(version, "external").drop(columns=INFORMED)
+    rules = criteria(study(version).holdout.frame)
+    result = with_risks(study(version), **rules)
+    return result.compare(Uspstf2021.title, [*judged(version), *rules], metrics=["net_benefit"])
 
 
 def _estimates(tidy: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,12 @@
 """The lung cancer study's tables, worded for the page."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.book.lung import screening
-from analysis.book.methods.method_tables import weight
+from analysis.book.methods.method_tables import in_thousandths, rate_or_ratio, weight
 from analysis.report import words
+from analysis.report.table import Cell, Heading, grid, headed, intervals
 
 _SETTING = ["version", "rule", "sample"]
 # Each term's heading, and the format of its mean.
@@ -29,42 +31,43 @@ _TERMS = {
     "plcom2012": ("Mean PLCOm2012 risk", ".2%"),
 }
 LABELS = {term: heading for term, (heading, _) in _TERMS.items()} | {"status": "Smoking"}
+_RATES: dict[str, Heading] = {
+    "threshold": ("Threshold", ".2%"),
+    "sensitivity": ("Sens.", ".1%"),
+    "specificity": ("Spec.", ".1%"),
+    "youden": "Youden",
+}
 
 
 def marginals(rows: pd.DataFrame) -> pd.DataFrame:
     """Published and simulated figures, from `cohort.marginals`."""
 
-    def cell(row: pd.Series, prefix: str) -> str:
-        spread = f" ({row[prefix + 'sd']:.1f})" if pd.notna(row["sd"]) else ""
-        return format(row[prefix + "mean"], _TERMS[row["term"]][1]) + spread
+    def cell(row: pd.Series, prefix: str) -> Cell:
+        spread = Cell(row[prefix + "sd"], ".1f") if pd.notna(row["sd"]) else None
+        return Cell(row[prefix + "mean"], _TERMS[row["term"]][1], spread)
 
-    return pd.DataFrame(
-        {
-            "Group": _once(rows["group"]),
-            "Characteristic": rows["term"].map(LABELS),
-            "Published": rows.apply(cell, axis=1, prefix=""),
-            "Simulated": rows.apply(cell, axis=1, prefix="simulated_"),
-        }
+    return headed(_once(rows, "group"), group="Group").assign(
+        Characteristic=rows["term"].map(LABELS),
+        Published=rows.apply(cell, axis=1, prefix=""),
+        Simulated=rows.apply(cell, axis=1, prefix="simulated_"),
     )
 
 
 def weights(rows: pd.DataFrame) -> pd.DataFrame:
     """Printed and simulated weights, from `screening.weights`."""
-    return pd.DataFrame(
-        {
-            "Version": _once(rows["version"]),
-            "Model": rows["model"],
-            "Printed weight": rows["printed"].map(weight),
-            "Simulated weight": rows["ours"].map(weight),
-            "Log-likelihood below the best": rows["evidence"].abs().map("{:.1f}".format),
-        }
+    return headed(
+        _once(rows, "version").assign(below=rows["evidence"].abs()),
+        version="Version",
+        model="Model",
+        printed=("Printed weight", weight),
+        ours=("Simulated weight", weight),
+        below=("Log-likelihood below the best", ".1f"),
     )
 
 
 def variants(table: pd.DataFrame) -> pd.DataFrame:
     """Weights by variant, from `corrections.variant_weights`."""
-    shown = table.map(weight, na_action="ignore").rename_axis(columns=None).reset_index()
-    shown["version"] = _once(shown["version"])
+    shown = _once(table.map(Cell, spec=weight).reset_index(), "version")
     return shown.rename(columns={"version": "Version", "variant": "Variant"})
 
 
@@ -79,144 +82,119 @@ def beside_printed(method: str) -> pd.DataFrame:
 
 def fit_columns(rows: pd.DataFrame) -> pd.DataFrame:
     """The calibration and discrimination columns of `beside_printed`."""
-    tests = rows["hl_p_value"].map(words.p_value) + rows["hl_statistic"].map(" ({:.0f})".format)
-    limits = zip(rows["auc"], rows["auc_lower"], rows["auc_upper"], strict=True)
-    return _setting(rows).assign(
-        **{
-            "Hosmer-Lemeshow p (χ²)": tests,
-            "Brier, sample": rows["brier"],
-            "Brier, population": rows["population_brier"].map(lambda b: words.number(b, ".4f")),
-            "AUC": [words.with_interval(*values) for values in limits],
-        }
+    statistics = rows["hl_statistic"].apply(Cell, spec=".0f")
+    tests = [Cell(p, words.p_value, statistics[row]) for row, p in rows["hl_p_value"].items()]
+    aucs = intervals(rows.assign(estimate=rows.auc, lower=rows.auc_lower, upper=rows.auc_upper))
+    return _by_setting(
+        rows.assign(test=tests, auc=aucs),
+        test="Hosmer-Lemeshow p (χ²)",
+        brier="Brier, sample",
+        population_brier=("Brier, population", ".4f"),
+        auc="AUC",
     )
 
 
 def threshold_columns(rows: pd.DataFrame) -> pd.DataFrame:
     """The columns of `beside_printed` that depend on a threshold."""
-    return _setting(rows).assign(
-        **{
-            "Threshold": rows["threshold"].map("{:.2%}".format),
-            "Sens.": rows["sensitivity"].map(words.percent),
-            "Spec.": rows["specificity"].map(words.percent),
-            "Youden": rows["youden"],
-            "PLR": rows["positive_likelihood_ratio"].map("{:.2f}".format),
-        }
-    )
+    return _by_setting(rows, **_RATES, positive_likelihood_ratio=("PLR", ".2f"))
 
 
 def transported(tidy: pd.DataFrame) -> pd.DataFrame:
     """A row for each model or set of criteria, from `screening.transported`."""
-
-    def cells(metric: str, spec: str) -> list[str]:
-        limits = tidy.loc[tidy["metric"] == metric, ["estimate", "lower", "upper"]]
-        return [
-            words.with_interval(value, low, high, spec) for value, low, high in limits.to_numpy()
-        ]
-
-    models = tidy[tidy["metric"] == "sensitivity"]
-    return pd.DataFrame(
-        {
-            "Model or rule": models["model"],
-            "Threshold": models["threshold"].map(lambda risk: words.percent(risk, 2)),
-            "Sensitivity": cells("sensitivity", ".1%"),
-            "Specificity": cells("specificity", ".1%"),
-            "Youden": cells("youden", ".2f"),
-            "PLR": cells("positive_likelihood_ratio", ".2f"),
-        }
-    )
+    keys: dict[str, Heading] = {"model": "Model or rule", "threshold": ("Threshold", ".2%")}
+    table = grid(tidy, keys, spec=rate_or_ratio)
+    return table.set_axis([*table.columns[:-2], "Youden", "PLR"], axis=1)
 
 
 def in_brief(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each model, from one setting of `screening.validation`."""
-    rates = threshold_columns(rows.assign(source=""))[["Threshold", "Sens.", "Spec.", "Youden"]]
-    return rows[["model", "auc"]].set_axis(["Model", "AUC"], axis=1).join(rates)
+    return headed(rows, model="Model", auc="AUC", **_RATES)
 
 
 def differences(found: pd.DataFrame) -> pd.DataFrame:
     """Differences in AUC and log loss, in thousandths. One too small to print reads "none"."""
-    limits = 1000 * found[["estimate", "lower", "upper"]]
-    cells = limits.apply(lambda row: words.with_interval(**row, spec=".2f"), axis=1)
-    cells = cells.mask((limits.round(2) == 0).all(axis=1), "none")
-    table = found.assign(cell=cells).pivot_table("cell", "model", "metric", "first", sort=False)
-    headings = {"auc": "AUC × 1,000", "log_loss": "Log loss × 1,000"}
-    return table.rename(columns=headings).reset_index(names="Model")
+
+    def is_nil(cell: object) -> bool:
+        return isinstance(cell, Cell) and not np.round([cell.value, *cell.aside], 2).any()
+
+    table = in_thousandths(found, {"model": "Model"})
+    return table.mask(table.map(is_nil), "none")
 
 
 def per_thousand(gaps: pd.DataFrame, model: str) -> str:
     """A model's difference in net benefit, with its interval, per 1,000 people."""
-    found = words.row(gaps, model, "net_benefit")
-    estimate, lower, upper = 1000 * found[["estimate", "lower", "upper"]]
-    return words.with_interval(estimate, lower, upper, ".1f")
+    return str(intervals(gaps[gaps["model"] == model], ".1f", 1000)[0])
 
 
 def net_benefit(gaps: pd.DataFrame) -> pd.DataFrame:
     """Differences in net benefit per 1,000, with a verdict on each."""
-    models = gaps["model"]
-    return pd.DataFrame(
-        {
-            "Model or rule": models,
-            "Net cases found per 1,000": [per_thousand(gaps, model) for model in models],
-            "Verdict": [f"{words.verdict(gaps, m, 'net_benefit')} USPSTF 2021" for m in models],
-        }
-    )
+    verdicts = [f"{words.verdict(gaps, model, 'net_benefit')} USPSTF 2021" for model in gaps.model]
+    rows = gaps.assign(found=intervals(gaps, ".1f", 1000), verdict=verdicts)
+    return headed(rows, model="Model or rule", found="Net cases found per 1,000", verdict="Verdict")
 
 
 def implied_df(tests: pd.DataFrame) -> pd.DataFrame:
     """The result of `corrections.implied_degrees_of_freedom`."""
-    table = tests[["method", "hl_statistic", "hl_p_value", "df"]].set_axis(
-        ["Method", "χ²", "p-value", "Degrees of freedom"], axis=1
+    return headed(
+        tests.assign(setting=tests[_SETTING].agg(", ".join, axis=1)),
+        method="Method",
+        setting="Setting",
+        hl_statistic=("χ²", ".2f"),
+        hl_p_value=("p-value", ".4f"),
+        df=("Degrees of freedom", ".0f"),
     )
-    table.insert(1, "Setting", tests[_SETTING].agg(", ".join, axis=1))
-    return table
 
 
 def groupings(tests: pd.DataFrame) -> pd.DataFrame:
     """The result of `corrections.hosmer_lemeshow_groupings`."""
-    table = tests[["model", "grouping", "statistic", "df", "p_value"]].reset_index(drop=True)
-    table["model"] = _once(table["model"])
-    return table.set_axis(["Model", "Grouping", "χ²", "Degrees of freedom", "p-value"], axis=1)
+    return headed(
+        _once(tests.reset_index(drop=True), "model"),
+        model="Model",
+        grouping="Grouping",
+        statistic=("χ²", ".1f"),
+        df="Degrees of freedom",
+        p_value=("p-value", words.p_value),
+    )
 
 
 def patterns(reproduced: pd.DataFrame) -> pd.DataFrame:
     """The result of `corrections.reproduced`, with only its matches marked."""
-    table = reproduced.map(lambda holds: "yes" if holds else "").reset_index()
-    table["method"] = _once(table["method"])
+    table = _once(reproduced.map(lambda holds: "yes" if holds else "").reset_index(), "method")
     return table.rename(columns={"method": "Method", "variant": "Variant"})
 
 
 def collapse(summary: pd.DataFrame) -> pd.DataFrame:
     """Excess log loss in thousandths, from `collapse.summary`."""
     loss = 1000 * summary["excess_log_loss"]
-    errors = loss["sem"].map(lambda error: " (<0.01)" if error < 0.01 else f" ({error:.2f})")
-    cells = loss["mean"].map("{:.2f}".format) + errors
+    errors = loss["sem"].apply(Cell, spec=lambda error: "<0.01" if error < 0.01 else f"{error:.2f}")
+    cells = loss["mean"].combine(errors, lambda mean, error: Cell(mean, ".2f", error))
     return cells.unstack("method", sort=False).rename_axis("People").reset_index()
 
 
-def against_truth(rows: pd.DataFrame) -> pd.DataFrame:
-    """The measures of `prevalence.against_truth`."""
-    return pd.DataFrame(
-        {
-            "Mean risk": rows["mean_risk"].map(words.percent),
-            "Times the truth": rows["ratio"].map("{:.2f}".format),
-            "Mean error (points)": (100 * rows["absolute_error"]).map("{:.2f}".format),
-            "Screened": rows["screened"].map("{:.0%}".format),
-            "Net benefit per 1,000": (1000 * rows["net_benefit"]).map("{:.1f}".format),
-        }
+def against_truth(rows: pd.DataFrame, **labels: Heading) -> pd.DataFrame:
+    """The measures of `prevalence.against_truth`, after the columns `labels`."""
+    return headed(
+        rows.assign(points=100 * rows["absolute_error"], benefit=1000 * rows["net_benefit"]),
+        **labels,
+        mean_risk=("Mean risk", ".1%"),
+        ratio=("Times the truth", ".2f"),
+        points=("Mean error (points)", ".2f"),
+        screened=("Screened", ".0%"),
+        benefit=("Net benefit per 1,000", "{:.1f}".format),
     )
 
 
 def repair(rows: pd.DataFrame) -> pd.DataFrame:
     """One population's rows of `prevalence.repair`."""
     names = (rows["model"] + ", " + rows["form"]).str.removesuffix(", ")
-    return names.to_frame("Model").join(against_truth(rows))
+    return against_truth(rows.assign(model=names), model="Model")
 
 
-def _setting(rows: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"Setting": _once(rows[_SETTING].agg(", ".join, axis=1)), "Source": rows["source"]}
-    )
+def _by_setting(rows: pd.DataFrame, **headings: Heading) -> pd.DataFrame:
+    rows = _once(rows.assign(setting=rows[_SETTING].agg(", ".join, axis=1)), "setting")
+    return headed(rows, setting="Setting", source="Source", **headings)
 
 
-def _once(labels: pd.Series) -> pd.Series:
-    """Labels with each repeat left empty, as in a printed table."""
-    return labels.mask(labels == labels.shift(), "")
+def _once(rows: pd.DataFrame, label: str) -> pd.DataFrame:
+    """The rows with each repeat of a label left empty, as in a printed table."""
+    return rows.assign(**{label: rows[label].mask(rows[label] == rows[label].shift(), "")})

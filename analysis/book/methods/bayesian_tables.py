@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 
 from analysis.models.bayes.bayesian import BayesianUpdate
-from analysis.report import words
+from analysis.report.table import Cell
 
 _QUANTILES = {"q025": 0.025, "q500": 0.5, "q975": 0.975}
 _HEADINGS = {"mean": "Mean", "sd": "SD", "q025": "2.5%", "q500": "Median", "q975": "97.5%"}
 
 
-def coefficient(fit: BayesianUpdate, term: str) -> str:
+def coefficient(fit: BayesianUpdate, term: str) -> Cell:
     """One term's posterior mean and 95% interval."""
     row = fit.summary().set_index("term").loc[term]
-    return words.with_interval(row["mean"], row["lower"], row["upper"], ".2f")
+    return Cell(row["mean"], ".2f", (row["lower"], row["upper"]))
 
 
 def schedules(fits: Mapping[str, BayesianUpdate]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """How updates, weights and intervals respond to the amount of evidence, on a real cohort."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,27 +14,25 @@ from analysis.inference.bootstrap.measuring import replicates
 from analysis.inference.comparison import compare
 from analysis.inference.replicate_tests.anova import replicate_tests
 from analysis.inputs import logit
-from analysis.models.combining import by_likelihood, stack
 from analysis.models.fitting import Outcomes
-from analysis.models.updating import Method, fit_update
+from analysis.models.updating import fit_update
 from analysis.resources import DEFAULT_SEED, is_quick
+from analysis.study.file.spec import PublishedModel
+from analysis.study.fitting.candidates import from_published
 from analysis.study.patients.rows import Patients
 
 Kind = Literal["updates", "combinations"]
-# Each candidate's name, its risks for the holdout, and its members' weights.
-Fits = Iterator[tuple[str, np.ndarray, Mapping[str, float]]]
 
-_UPDATES: dict[Method, str] = {"intercept": "intercept-updated", "recalibrate": "recalibrated"}
 SMALLER_SIZES = (50, 100, 200, 400)
 
 
 def refits(
     kind: Kind, fitting: Patients, local: pd.DataFrame, holdout: Patients, later: pd.DataFrame
 ) -> pd.DataFrame:
-    """Fit updates or combinations on samples of the fitting rows, and judge each on the holdout.
+    """Fit a study's updates, or combinations too, on samples and judge each on the holdout.
 
-    Samples are drawn with replacement, 200 of each size, from 50 patients up to as many as there
-    are. `local` and `later` are the risk tables of the fitting and holdout rows.
+    Samples are drawn from the fitting rows with replacement, 200 of each size, from 50 patients up
+    to as many as there are. `local` and `later` are the fitting and holdout rows' risk tables.
 
     Returns
     -------
@@ -59,16 +57,20 @@ def _refits(
     models: tuple[str, ...],
     draws: int,
 ) -> pd.DataFrame:
-    fit = _updates if kind == "updates" else _combinations
+    published = {model: PublishedModel(risk=model) for model in models}
+    groups = [{model: published[model]} for model in models] if kind == "updates" else [published]
     judged = pd.DataFrame(later, columns=models)
 
     def study(size: int, generator: np.random.Generator) -> Iterator[dict[str, Any]]:
         rows = generator.integers(len(local), size=size)
         outcomes = Outcomes(pool.y[rows], pool.weights[rows], pool.shift)
         drawn = pd.DataFrame(local[rows], columns=models)
-        for model, risk, weights in fit(outcomes, drawn, judged):
-            for quantity, value in {"log_loss": holdout.log_loss(risk), **weights}.items():
-                yield {"model": model, "quantity": quantity, "size": size, "value": value}
+        for group in groups:
+            for model, (_, fit) in from_published(group, drawn[list(group)], outcomes).items():
+                weights = fit.members if len(fit.members) > 1 else {}
+                found = {"log_loss": holdout.log_loss(fit.apply(judged)), **weights}
+                for quantity, value in found.items():
+                    yield {"model": model, "quantity": quantity, "size": size, "value": value}
 
     sizes = [size for size in SMALLER_SIZES if size < len(local)] + [len(local)]
     with warnings.catch_warnings():
@@ -76,24 +78,6 @@ def _refits(
         warnings.filterwarnings("ignore", "The risks separate")
         results = run_trial(study, {str(size): size for size in sizes}, draws, n_jobs=1)
     return spread(results, ["model", "quantity", "size"], "value")
-
-
-def _updates(outcomes: Outcomes, local: pd.DataFrame, later: pd.DataFrame) -> Fits:
-    for model, risk in later.items():
-        yield model, risk.to_numpy(), {}
-        for method, label in _UPDATES.items():
-            fit = fit_update(outcomes, local[model].to_numpy(), method)
-            yield f"{model} {label}", fit.apply(risk.to_numpy()), {}
-
-
-def _combinations(outcomes: Outcomes, local: pd.DataFrame, later: pd.DataFrame) -> Fits:
-    fits = {model: fit_update(outcomes, p.to_numpy(), "recalibrate") for model, p in local.items()}
-    for model, fit in fits.items():
-        yield f"{model} recalibrated", fit.apply(later[model].to_numpy()), {}
-    updated = {model: fit.apply(local[model].to_numpy()) for model, fit in fits.items()}
-    average = by_likelihood(outcomes, pd.DataFrame(updated)).model_copy(update={"updates": fits})
-    for name, combination in (("model average", average), ("stack", stack(outcomes, local))):
-        yield name, combination.apply(later), combination.members
 
 
 def running_weight(

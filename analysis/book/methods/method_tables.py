@@ -10,6 +10,7 @@ from analysis.inputs import Design
 from analysis.metrics.definitions import METRICS
 from analysis.models.formula import Combination, Update
 from analysis.report import words
+from analysis.report.table import Cell, grid, headed, intervals
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALLEST_SHOWN = 1e-99
@@ -38,13 +39,22 @@ def chosen_thresholds(
 
 def thresholds_display(chosen: pd.DataFrame) -> pd.DataFrame:
     """The result of `chosen_thresholds`, with a column for each rule."""
-    cells: dict[str, dict[str, str]] = {}
-    for row in chosen.itertuples():
-        label = "Threshold" if row.metric == "threshold" else METRICS[row.metric].label
-        spec = ".2f" if row.metric in ("youden", "positive_likelihood_ratio") else ".1%"
-        cell = words.with_interval(row.estimate, row.lower, row.upper, spec)
-        cells.setdefault(row.rule, {})[label] = cell
-    return pd.DataFrame(cells).rename_axis("Measure").reset_index()
+
+    def label(metric: str) -> str:
+        return "Threshold" if metric == "threshold" else METRICS[metric].label
+
+    return grid(chosen, {"metric": ("Measure", label)}, "rule", rate_or_ratio)
+
+
+def rate_or_ratio(rows: pd.DataFrame) -> str:
+    """The format for the rows of one measure at a threshold."""
+    return ".2f" if rows["metric"].iloc[0] in ("youden", "positive_likelihood_ratio") else ".1%"
+
+
+def in_thousandths(gaps: pd.DataFrame, keys: Mapping[str, str]) -> pd.DataFrame:
+    """Paired differences times 1,000, with a column for each measure."""
+    headings = [f"{METRICS[metric].label} × 1,000" for metric in gaps["metric"]]
+    return grid(gaps.assign(heading=headings), keys, "heading", ".2f", times=1000)
 
 
 def updates(fits: Mapping[str, Update]) -> pd.DataFrame:
@@ -83,17 +93,9 @@ def checks_display(tests: pd.DataFrame) -> pd.DataFrame:
     rows = tests[tests["test"].isin(list(_TESTS))]
     symbols = {"mauchly": "W = {:.3f}", "shapiro_wilk": "W = {:.3f}", "outliers": "{:.0f}"}
     symbols["greenhouse_geisser"] = "ε = {:.2f}"
-    return pd.DataFrame(
-        {
-            "Test": rows["test"].map(_TESTS),
-            "Of": rows["contrast"],
-            "Statistic": [
-                symbols.get(row.test, "F = {:,.0f}").format(row.statistic)
-                for row in rows.itertuples()
-            ],
-            "p": rows["p_value"].map(words.p_value),
-        }
-    )
+    forms = [symbols.get(test, "F = {:,.0f}").format for test in rows["test"]]
+    rows = rows.assign(name=rows["test"].map(_TESTS), cell=list(map(Cell, rows.statistic, forms)))
+    return headed(rows, name="Test", contrast="Of", cell="Statistic", p_value=("p", words.p_value))
 
 
 def p_values_beside_intervals(
@@ -112,29 +114,23 @@ def p_values_beside_intervals(
         "dunnett": "Dunnett p",
         "dunnett_paired": "Paired Dunnett p",
     }
-    return pd.DataFrame(
-        {
-            "Model": row.model,
-            "Difference": words.interval(gaps, row.model, row.metric),
-            "Paired bootstrap p": row.p_value,
-        }
-        | {heading: of(test, row.model) for test, heading in names.items()}
-        for row in gaps.itertuples()
+    rows = gaps.assign(cell=intervals(gaps, words.spec_for(gaps)))
+    return headed(rows, model="Model", cell="Difference", p_value="Paired bootstrap p").assign(
+        **{heading: [of(test, model) for model in gaps["model"]] for test, heading in names.items()}
     )
 
 
 def agreement_display(summary: pd.DataFrame) -> pd.DataFrame:
     """The result of `agreement.summarise`, for reading."""
     units = summary["scale"].map({"absolute": "", "relative": " relative", "posterior SD": " SD"})
-    return pd.DataFrame(
-        {
-            "Quantity": summary["quantity"],
-            "Against": summary["against"],
-            "Values": summary["values"],
-            "Largest gap": summary["gap"].map(_small),
-            "Tolerance": summary["tolerance"].map(_small) + units,
-            "Within": summary["agrees"],
-        }
+    return headed(
+        summary.assign(tolerance=summary["tolerance"].map(_small) + units),
+        quantity="Quantity",
+        against="Against",
+        values="Values",
+        gap=("Largest gap", _small),
+        tolerance="Tolerance",
+        agrees="Within",
     )
 
 

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from analysis.report import plots, style, words
+from analysis.report.table import Cell, intervals
 from analysis.study.fitting.candidates import RECOMMENDED
 
 
@@ -45,14 +46,15 @@ def recommendations(gaps: pd.DataFrame) -> pd.DataFrame:
                 "Held-out events": int(first["held_out_events"]),
                 "Reference": first["reference"],
                 "Recommended": first["recommended"],
-                "Change in log loss": _or_none(found, "log_loss", change(gaps, cohort)),
-                "Change in AUC": _or_none(found, "auc", words.interval(found, RECOMMENDED, "auc")),
+                "Change in log loss": _or_none(found, "log_loss", "+.1%"),
+                "Change in AUC": _or_none(found, "auc"),
             }
         )
     return pd.DataFrame(rows)
 
 
-def _or_none(gaps: pd.DataFrame, metric: str, shown: str) -> str | None:
+def _or_none(gaps: pd.DataFrame, metric: str, spec: str | None = None) -> Cell | None:
     """Nothing where there can be no difference: the same model, or the same ranking."""
-    found = words.row(gaps, RECOMMENDED, metric)
-    return shown if found["upper"] - found["lower"] > 1e-9 else None
+    rows = gaps[gaps["metric"] == metric]
+    (cell,) = intervals(rows[rows["model"] == RECOMMENDED], spec or words.spec_for(rows))
+    return cell if cell.aside and cell.aside[1] - cell.aside[0] > 1e-9 else None

@@ -7,17 +7,13 @@ from analysis.book.simulations.combining.strategies import STRATEGIES
 from analysis.book.simulations.combining.worlds import DRIFTS
 from analysis.book.simulations.runner import summarise
 from analysis.report import style, words
+from analysis.report.table import Cell
 
 _LOSSES = {
     "log_loss": "Excess log loss",
     "calibration": "Calibration error",
     "net_benefit": "Net benefit lost",
 }
-
-
-def per_thousand(mean: float, error: float) -> str:
-    """A mean, with its Monte Carlo error in brackets."""
-    return f"{words.number(1000 * mean, '.1f')} ({words.number(1000 * error, '.1f')})"
 
 
 def losses(results: pd.DataFrame) -> pd.DataFrame:
@@ -76,7 +72,11 @@ def loss_by_events(tidy: pd.DataFrame) -> Figure:
 
 
 def _grid(tidy: pd.DataFrame, value: str, headings: pd.Series) -> pd.DataFrame:
-    cells = tidy.assign(heading=headings, cell=list(map(per_thousand, tidy[value], tidy.mc_error)))
-    grid = cells.pivot(index="strategy", columns="heading", values="cell")
+    cells = [
+        Cell(mean, ".1f", error) for mean, error in 1000 * tidy[[value, "mc_error"]].to_numpy()
+    ]
+    grid = tidy.assign(heading=headings, cell=cells).pivot(
+        index="strategy", columns="heading", values="cell"
+    )
     grid = grid.loc[tidy["strategy"].unique(), headings.unique()]
     return grid.rename_axis(index="Strategy", columns=None).reset_index()

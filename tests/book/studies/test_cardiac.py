@@ -91,7 +91,9 @@ def test_each_measure_is_tested_on_its_own_replicates(holdout):
 
 
 def test_the_interval_of_the_bootstrap_mean_is_narrower_by_the_root_of_b(holdout, scores):
-    found = comparisons.auc_intervals(*holdout, scores).set_index(["interval", "model"])
+    y, risks, hospital = holdout
+    measured = analysis.evaluate(y, risks, ["auc"], cluster=hospital)
+    found = comparisons.auc_intervals(y, risks, measured, scores).set_index(["interval", "model"])
     width = found["upper"] - found["lower"]
     ratios = width["patients"] / width["bootstrap mean"]
     assert ratios.to_numpy() == pytest.approx(np.sqrt(1000), rel=0.1)

@@ -89,6 +89,14 @@ def test_validation_matches_scikit_learn(validation):
     assert dict(found) == pytest.approx(expected, rel=1e-9)
 
 
+def test_the_findings_judge_the_true_risk_beside_the_models():
+    rows = screening.study(WITH_BACH).holdout
+    found = screening.external_measures(WITH_BACH).query("metric == 'auc'").set_index("model")
+    risks = screening.risk_table(WITH_BACH, "external").drop(columns=screening.INFORMED)
+    expected = {model: roc_auc_score(rows.y, risk) for model, risk in risks.items()}
+    assert found["estimate"].to_dict() == pytest.approx(expected)
+
+
 def test_the_ukls_rule_spares_nine_in_ten_aged_50_to_75(validation):
     rows = screening.study(WITHOUT_BACH).fitting
     found = validation.loc[WITHOUT_BACH, "UKLS", "internal", AVERAGE]
