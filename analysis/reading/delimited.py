@@ -20,7 +20,7 @@ from analysis.reading.stored import TEXT, may_hold
 SEPARATORS = "\t;|,"
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 SAMPLE_LINES = 200
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 22
 IDENTIFIER_NAME = re.compile(r"(?i)(\b|_|patient|subject|record)(id|no|nr|number)$")
 
 
@@ -46,7 +46,7 @@ def _open(path: Path, encoding: str) -> pa.NativeFile:
 
 def _read(path: Path, encoding: str) -> pd.DataFrame:
     with _open(path, encoding) as stream:
-        start = codecs.getincrementaldecoder("utf-8-sig")().decode(stream.read(BLOCK_BYTES // 4))
+        start = codecs.getincrementaldecoder("utf-8-sig")().decode(stream.read(BLOCK_BYTES))
     lines = list(islice(io.StringIO(start, newline=None), SAMPLE_LINES))
     if not "".join(lines).strip():
         raise ValueError("The file is empty.")

@@ -82,9 +82,9 @@ def read_parquet(path: Path) -> pd.DataFrame:
     """A Parquet file, with an index of names or identifiers as ordinary columns."""
     from pyarrow import parquet
 
-    about = parquet.read_metadata(path)
-    check_size(about.num_rows, about.num_columns)
-    frame = parquet.ParquetFile(path).read().to_pandas(types_mapper=WHOLE_NUMBERS.get)
+    with parquet.ParquetFile(path) as file:
+        check_size(file.metadata.num_rows, file.metadata.num_columns)
+        frame = file.read().to_pandas(types_mapper=WHOLE_NUMBERS.get)
     for level, name in reversed(list(enumerate(frame.index.names))):
         labels = frame.index.get_level_values(level)
         if name not in frame.columns and (name is not None or labels.dtype.kind not in "iu"):

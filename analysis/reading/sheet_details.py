@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet: number formats, and formulas never calculated.
+"""What calamine does not tell of a sheet: number formats, merges and uncalculated formulas.
 
 The sheet's XML is searched, since parsing it in Python would take ten times as long as reading
 its values.
@@ -20,6 +20,7 @@ LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]')
 ADDRESS = re.compile(rb"""\sr=["']([A-Z]+)(\d+)""")
 DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
+MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
 FORMULA = re.compile(
     rb"<(?:\w+:)?f(?:\s[^>]*?)?(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?(v|is)\b[^>]*>([^<]*))?"
 )
@@ -30,10 +31,11 @@ class Details:
     """Rows and columns count from 0.
 
     `displays` gives, by column, the rows shown as a percentage ("%") or with leading zeros
-    (such as "00000").
+    (such as "00000"). `merged` gives the first row, last row and column of cells merged downwards.
     """
 
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
+    merged: list[tuple[int, int, int]] = field(default_factory=list)
     displays: dict[int, dict[str, list[int]]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(list))
     )
@@ -54,6 +56,10 @@ def read(path: Path, sheet: str) -> Details:
             for setting in _part(archive, "workbook.xml").iterfind("{*}calcPr")
         )
         for block in _blocks(archive, sheet):
+            details.merged += [
+                (int(first) - 1, int(last) - 1, _column(letters))
+                for letters, first, last in MERGED_DOWN.findall(block)
+            ]
             for found in styled.finditer(block) if styles else ():
                 if place := _address(_tag_around(block, found.start())):
                     details.displays[place[1]][styles[found[1]]].append(place[0])
@@ -133,6 +139,7 @@ def _blocks(archive: zipfile.ZipFile, sheet: str) -> Iterator[bytes]:
         while block := stream.read(BLOCK_BYTES):
             rows, end, rest = (rest + block).rpartition(b"row>")
             yield rows + end
+    yield rest
 
 
 def _tag_around(block: bytes, position: int) -> bytes:
@@ -157,8 +164,13 @@ def _read_xls(path: Path, name: str) -> Details:
     details = Details()
     with xlrd.open_workbook(path, sys.stderr, formatting_info=True, on_demand=True) as book:
         styles = [_display(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list]
+        sheet = book.sheet_by_name(name)
+        details.merged = [
+            (first, end - 1, left)
+            for first, end, left, right in sheet.merged_cells
+            if right == left + 1
+        ]
         if any(styles):
-            sheet = book.sheet_by_name(name)
             for row, column in product(range(sheet.nrows), range(sheet.ncols)):
                 if display := styles[sheet.cell_xf_index(row, column)]:
                     details.displays[column][display].append(row)

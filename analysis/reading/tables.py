@@ -75,6 +75,8 @@ def read_cells(
 
 
 def _read(path: Path, sheet: str | None, encoding: str | None) -> pd.DataFrame:
+    if not path.stat().st_size:
+        raise ValueError("The file is empty.")
     extension = path.suffix.lower()
     if extension in OTHER_FORMATS:
         raise ValueError(f"{extension} files are not read. Unpack it, or save it as CSV.")

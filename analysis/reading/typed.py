@@ -42,7 +42,7 @@ class DecimalMarks:
 def typed(name: str, cells: pd.Series, shown: DecimalMarks) -> np.ndarray | ExtensionArray:
     """Numbers if every filled cell is one, dates if stored as such, and otherwise labels."""
     if pd.api.types.is_datetime64_any_dtype(cells) and not isinstance(cells.dtype, pd.ArrowDtype):
-        return cells.array
+        return cells.array.copy()
     stored, text = numbers_and_text(cells)
     if stored is not None and text is None:
         return _whole_if_possible(stored)

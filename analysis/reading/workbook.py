@@ -10,7 +10,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVis
 
 from analysis.columns import normalise
 from analysis.reading import sheet_details
-from analysis.reading.layout import HEADER_SEARCH_ROWS, header_position, trim
+from analysis.reading.layout import HEADER_SEARCH_ROWS, IS_NUMBER, header_position, trim
 from analysis.reading.limits import MAX_WORKBOOK_BYTES, check_size
 from analysis.reading.stored import Annotations, as_text
 from analysis.reading.values import UNCALCULATED, clean_name
@@ -38,6 +38,9 @@ def read_workbook(path: Path, sheet: str | None = None) -> pd.DataFrame:
     grid = _with_uncalculated(grid, details.uncalculated)
     top = _text(grid[:HEADER_SEARCH_ROWS])
     header = header_position(top)
+    for first, last, place in details.merged:
+        if header < first < len(grid) and place < grid.shape[1]:
+            grid[first : last + 1, place] = grid[first, place]
     columns, percent_formats = {}, Annotations()
     for place, heading in enumerate(top[header]):
         cells = grid[header + 1 :, place]
@@ -82,28 +85,40 @@ def _load(book: CalamineWorkbook, path: Path, name: str) -> CalamineSheet:
 
 
 def _patients(sheets: list[CalamineSheet]) -> CalamineSheet:
-    """The longest table, unless another could be mistaken for it by its column names."""
+    """The first table with numbers, if it is the longest and no other has its column names."""
     used = [sheet for sheet in sheets if sheet.height]
     if not used:
         raise ValueError("There is nothing on the sheet.")
+    if len(used) == 1:
+        return used[0]
     tables = [sheet for sheet in used if min(sheet.height, sheet.width) > 1] or used
-    longest = max(tables, key=lambda sheet: sheet.height)
-    others = [sheet for sheet in tables if sheet is not longest]
-    if any(len(_names(longest) & _names(other)) >= min(2, other.width) for other in others):
+    tables = [sheet for sheet in tables if _has_numbers(sheet)] or tables
+    first, *others = tables
+    if any(
+        other.height > first.height or len(_names(first) & _names(other)) >= min(2, other.width)
+        for other in others
+    ):
         raise ValueError(
             f"The sheets {_listed([sheet.name for sheet in tables])} each hold a table. Name the "
             f"one with the patients {HOW_TO_CHOOSE}."
         )
-    if others:
-        warnings.warn(
-            f"Of {len(used)} sheets, only {longest.name!r} is read. Name another {HOW_TO_CHOOSE}.",
-            stacklevel=2,
-        )
-    return longest
+    warnings.warn(
+        f"Of {len(used)} sheets, only {first.name!r} is read. Name another {HOW_TO_CHOOSE}.",
+        stacklevel=2,
+    )
+    return first
+
+
+def _top(sheet: CalamineSheet) -> list[list[str]]:
+    return _text(_grid(sheet, sheet.start[0] + HEADER_SEARCH_ROWS if sheet.start else 0))
+
+
+def _has_numbers(sheet: CalamineSheet) -> bool:
+    return any(IS_NUMBER(cell.strip()) for row in _top(sheet) for cell in row)
 
 
 def _names(sheet: CalamineSheet) -> set[str]:
-    top = _text(_grid(sheet, sheet.start[0] + HEADER_SEARCH_ROWS if sheet.start else 0))
+    top = _top(sheet)
     return {normalise(name) for name in top[header_position(top)]} - {""}
 
 

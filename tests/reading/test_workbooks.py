@@ -1,5 +1,6 @@
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -12,6 +13,7 @@ from analysis.reading import sheet_details, workbook
 from analysis.reading.dates import as_dates
 from analysis.reading.tables import read_cells, read_table
 from analysis.reading.values import as_numbers, as_risks, is_cell_error
+from analysis.study.running import run_study
 
 PATIENTS = [["age", "risk", "died"], [61, 0.125, 0], [72, 0.5, 1], [55, 0.01, 0]]
 CODEBOOK = [["Variable", "Meaning"], ["age", "Years"], ["died", "In hospital"]]
@@ -107,6 +109,18 @@ def test_cells_shown_as_percentages_hold_probabilities(saved, display, percent):
     assert as_risks(column(table[1:], "risk (%)"), percent).dropna().tolist() == [0.5, 0.01]
 
 
+def test_a_study_does_not_divide_such_cells_again(saved):
+    risks = [count / 200 for count in range(1, 200)]
+    rows = [
+        ["p", "died"],
+        *([risk, int(at * 37 % 100 < risk * 100)] for at, risk in enumerate(risks)),
+    ]
+    path = saved(rows, {f"A{row}": "0.0%" for row in range(2, 201)})
+    study = path.with_name("study.yml")
+    study.write_text("data: a.xlsx\noutcome: died\nmodels:\n  m: {risk: p, percent: true}\n")
+    assert run_study(study).risks["m"].tolist() == pytest.approx(risks)
+
+
 def test_a_percent_sign_that_is_only_decoration_scales_nothing(saved):
     table = read_table(saved(PATIENTS, {"B2": '0.0"%"', "B3": "0.0\\%", "B4": '0" %"'}))
     assert as_risks(table["risk"], True).tolist() == [0.00125, 0.005, 0.0001]
@@ -131,11 +145,38 @@ def test_dates_stored_typed_and_unformatted(saved):
     assert set(as_dates(read_table(saved(rows))["seen"])) == {pd.Timestamp(2024, 1, 31)}
 
 
-def test_the_patients_are_found_behind_notes_and_hidden_sheets(saved):
-    sheets = {"Notes": [["Read me"], ["Draft"]], "Empty": [], "Old": PATIENTS[:2], "New": PATIENTS}
-    assert read_table(saved(sheets, hidden=["Old"]))["age"].tolist() == [61, 72, 55]
+def test_a_cell_merged_downwards_belongs_to_each_row(saved):
+    merge = '</sheetData><mergeCells><mergeCell ref="A2:A3"/></mergeCells>'
+    rows = [["ward", "y"], ["North", 0], [None, 1], [None, 1]]
+    wards = read_table(saved(rows, edits=[("</sheetData>", merge)]))["ward"]
+    assert wards.fillna("blank").tolist() == ["North", "North", "blank"]
+
+
+def test_the_older_format():
+    """Written by xlwt: a merged ward, risks formatted as 0.0%, and one error."""
+    table = read_table(Path(__file__).with_name("formats.xls"))
+    assert table["ward"].to_dict() == {3: "North", 4: "North"}
+    assert as_risks(table["risk"], True).tolist() == [0.125, 0.5]
+    with pytest.raises(ValueError, match="row 3: '#DIV/0!'"):
+        as_numbers(table["dose"])
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Notes": [["Read me"], [2024]], "Empty": [], "Old": PATIENTS[:2], "Data": PATIENTS},
+        {"Codebook": CODEBOOK * 3, "Data": PATIENTS},
+        {"Data": PATIENTS, "Codes": [["died", "meaning"], [0, "Alive"], [1, "Dead"]]},
+    ],
+)
+def test_the_patients_are_found_among_notes_and_hidden_sheets(saved, sheets):
     with pytest.warns(UserWarning, match="only 'Data' is read.*--sheet"):
-        assert len(read_table(saved({"Codebook": CODEBOOK, "Data": PATIENTS}))) == 3
+        assert read_table(saved(sheets, hidden=["Old"]))["age"].tolist() == [61, 72, 55]
+
+
+def test_a_short_table_before_a_longer_one_is_not_assumed(saved):
+    with pytest.raises(ValueError, match="'Summary', 'Data' each hold a table"):
+        read_table(saved({"Summary": [["n", "deaths"], [3, 1]], "Data": PATIENTS}))
 
 
 def test_sheets_that_could_be_mistaken_must_be_named(saved):
