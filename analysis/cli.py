@@ -24,6 +24,8 @@ app = typer.Typer(
 Table = Annotated[
     Path, Argument(metavar="FILE", help="A CSV, TSV, Excel, Stata, SPSS or Parquet file.")
 ]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet that holds the patients.")]
+Encoding = Annotated[str | None, Option(help="Of a text file that is not UTF-8, such as cp1252.")]
 
 
 class Layout(StrEnum):
@@ -54,37 +56,45 @@ def evaluate(
     outcome: Annotated[str, Option(help="The column of outcomes.")],
     risk: Annotated[list[str], Option(help="A column of probabilities. Repeats.")],
     event: Annotated[str | None, Option(help="The label that marks an event.")] = None,
+    competing: Annotated[
+        list[str] | None, Option(help="The label of a competing event. Repeats.")
+    ] = None,
     percent: Annotated[bool | None, Option(help="Whether the risks are percentages.")] = None,
     threshold: Annotated[list[float] | None, Option(help="A decision threshold. Repeats.")] = None,
     metric: Annotated[list[str] | None, Option(help="Report only this measure. Repeats.")] = None,
     prevalence: Annotated[float | None, Option(help="Event rate, for case-control data.")] = None,
     cluster: Annotated[str | None, Option(help="The column of centres.")] = None,
+    patient: Annotated[
+        str | None, Option(help="The column of patients, if some have several rows; or none.")
+    ] = None,
     time: Annotated[str | None, Option(help="The column of follow-up times.")] = None,
     horizon: Annotated[float | None, Option(help="The time at which risks are judged.")] = None,
     missing: Annotated[Missing, Option(help="What to do with incomplete rows.")] = Missing.refuse,
     seed: Annotated[int, Option(min=0, help="Seeds the bootstrap.")] = DEFAULT_SEED,
     layout: Annotated[Layout, Option("--format", help="CSV is unrounded.")] = Layout.table,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Measure how well columns of risks predict an outcome."""
     import analysis
-    from analysis.columns import column
-    from analysis.reading.tables import read_table
-    from analysis.reading.values import as_numbers, as_risks
+    from analysis.reading.tables import read_cells
     from analysis.report.render import terminal, text
+    from analysis.study.patients.measured import evaluation_inputs
 
-    table = read_table(file)
+    cells = read_cells(file, sheet, encoding)
+    y, risks, design = evaluation_inputs(
+        cells, outcome, risk, event, competing or [], percent, time, cluster, patient
+    )
     measured = analysis.evaluate(
-        column(table, outcome),
-        {name: as_risks(column(table, name), percent) for name in risk},
+        y,
+        risks,
         metrics=metric or None,
         thresholds=threshold or None,
         seed=seed,
-        event=event,
         prevalence=prevalence,
-        cluster=column(table, cluster) if cluster else None,
-        time=as_numbers(column(table, time)) if time else None,
         horizon=horizon,
         missing=missing.value,
+        **design,
     )
     if layout is Layout.csv:
         sys.stdout.write(text.to_csv(measured))
@@ -100,20 +110,30 @@ def score(
     extrapolate: Annotated[
         bool, Option("--extrapolate", help="Also score people outside the model's range.")
     ] = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Print the file as CSV, with a published model's risks added."""
-    from analysis.columns import normalise, suggestion
-    from analysis.reading.tables import interpret, read_cells
+    from analysis.columns import Names, normalise, suggestion
+    from analysis.reading.described.column import Column
+    from analysis.reading.described.typed import Typed
+    from analysis.reading.tables import read_cells
     from analysis.report.render import terminal
     from analysis.scores.catalogue import PUBLISHED
+    from analysis.study.fitting.given import built_in_inputs
 
     published = PUBLISHED.get(normalise(model))
     if published is None:
         hint = suggestion(model, PUBLISHED) or f" Choose from {', '.join(PUBLISHED)}."
         raise ValueError(f"There is no built-in model {model!r}.{hint}")
-    cells = read_cells(file)
+    cells = read_cells(file, sheet, encoding)
     options = {} if horizon is None else {"horizon": horizon}
-    scored = published.apply(interpret(cells), extrapolate, **options)
+    names = {field.name: field.name for field in published.inputs}
+    present = Names.of(cells)
+    table = Typed.read(cells, {name: Column() for name in names if name in present})
+    scored = published.apply(
+        built_in_inputs(published.inputs, names, table), extrapolate, **options
+    )
     terminal.print_with(cells, "risk" if published.is_risk else "score", scored.values)
     _tell_counts("No risk for {rows}: {key}.", scored.reasons.value_counts().to_dict())
 
@@ -144,24 +164,26 @@ def report(
 
 @app.command()
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A report's model folder.")], file: Table
+    model: Annotated[Path, Argument(metavar="MODEL", help="A report's model folder.")],
+    file: Table,
+    same_units: Annotated[
+        bool, Option("--same-units", help="Go on if a column seems to be on another scale.")
+    ] = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Print the file as CSV, with a saved model's risks added."""
-    from analysis.reading.tables import interpret, read_cells
+    from analysis.reading.tables import read_cells
     from analysis.report.render import terminal
     from analysis.study.saved import load_model
 
     saved = load_model(model)
-    cells = read_cells(file)
-    table = interpret(cells)
-    terminal.print_with(cells, "risk", saved.predict(table))
-    _tell_counts("Imputed {key} in {rows}.", saved.imputed(table))
-    _tell_counts(
-        "In {rows}, {key} is far from the values that the model was fitted on. Check its units "
-        "and codes.",
-        saved.unusual(table),
-    )
-    _tell_counts("No risk for {rows}: {key}.", saved.ineligible(table))
+    cells = read_cells(file, sheet, encoding)
+    table = saved.read(cells)
+    risks, reasons = saved.assess(table, same_units)
+    terminal.print_with(cells, "risk", risks, reasons)
+    _tell_counts("Imputed {key} in {rows}.", saved.imputed(table.take(risks.notna().to_numpy())))
+    _tell_counts("No risk for {rows}: {key}.", reasons.value_counts().to_dict())
 
 
 def _tell(message: object) -> None:
@@ -193,6 +215,8 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else error)
     except ValueError as error:
         return _fail(error)
+    except MemoryError:
+        return _fail("There is not enough memory. Use fewer rows, columns or learners.", status=1)
     except BuildError as error:
         return _fail(error, status=1)
 

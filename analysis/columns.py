@@ -1,6 +1,8 @@
 """Finding columns by name, whatever their letter case or stray spaces."""
 
+import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 
 def normalise(text: object) -> str:
     """The form in which names and labels are compared."""
-    return " ".join(str(text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFC", str(text)).split()).casefold()
 
 
 def suggestion(name: object, known: Iterable[object]) -> str:
@@ -23,6 +25,21 @@ def matching(frame: pd.DataFrame, name: str) -> list[int]:
     """Positions of the columns that `name` could mean."""
     wanted, labels = normalise(name), frame.columns.tolist()
     return [place for place, label in enumerate(labels) if normalise(label) == wanted]
+
+
+@dataclass(frozen=True)
+class Names:
+    """Column names, among which `in` finds one in any letter case."""
+
+    known: frozenset[str]
+
+    @classmethod
+    def of(cls, names: Iterable[object]) -> "Names":
+        """From a DataFrame, or any other names."""
+        return cls(frozenset(map(normalise, names)))
+
+    def __contains__(self, name: object) -> bool:
+        return normalise(name) in self.known
 
 
 def column(frame: pd.DataFrame, name: str) -> pd.Series:

@@ -32,6 +32,9 @@ class Note(UserWarning):
     def __str__(self) -> str:
         return self.shareable(smallest_group=0)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
     def shareable(self, smallest_group: int) -> str:
         """The wording, with no count of fewer patients than `smallest_group`."""
         count = self.facts.get("patients", 0)

@@ -12,8 +12,6 @@ import analysis
 from analysis.cli import main
 from analysis.resources import DATA, REFERENCE, ROOT
 from analysis.study.file.spec import load_study
-from analysis.study.running import run_study
-from analysis.study.saved import save_model
 
 BASE = pd.DataFrame(
     {
@@ -126,20 +124,6 @@ def test_init_guesses_no_event_and_keeps_names_as_text(run):
     assert yaml.safe_load(draft)["outcome"] == {"column": "no", "event": None}
     assert load_study("study.yml").models[MARKUP].risk == MARKUP
     assert "FILL IN one of [Alive, Dead]" in draft
-
-
-def test_predict_counts_values_in_other_units_or_codes(run, tmp_path):
-    cohort = pd.read_csv(DATA / "example" / "cohort.csv")[::4]
-    cohort["smoker"] = np.arange(len(cohort)) % 2
-    study = load_study(DATA / "example" / "study.yml").model_copy(
-        update={"predictors": {"new": ["age", "smoker"]}, "learners": ["logistic"]}
-    )
-    save_model(run_study(study, table=cohort), tmp_path / "model", "logistic regression (new)")
-    (tmp_path / "b.csv").write_text("age,smoker\n60,1\n720,2\n,2\n70,0\n")
-    status, _, err = run("predict", "model", "b.csv")
-    assert status == 0
-    assert "In 1 row, age is far" in err
-    assert "In 2 rows, smoker is far" in err
 
 
 def test_report_then_predict(run, tmp_path):

@@ -6,12 +6,16 @@ matrix. Later rows can only append features, so a model fitted earlier still fin
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.columns import column, normalise, refuse, suggestion
+from analysis.columns import column, refuse, suggestion
+from analysis.labels import meanings, spelling
+from analysis.reading.described.codes import FEW_VALUES
+from analysis.reading.described.typed import OTHER
 from analysis.reading.values import as_numbers, holds_numbers
 
 Encoding = dict[str, Any]
@@ -23,7 +27,32 @@ _FEW_CATEGORIES = 12
 _BLOCK_ROWS = 8192
 
 
-def learn(X: pd.DataFrame, earlier: Encoding | None = None) -> Encoding:
+@dataclass(frozen=True)
+class Preparation:
+    """How predictors are coded.
+
+    Nothing is learned from fewer than `smallest_group` rows: such labels are pooled. A column of
+    a few whole numbers may be codes, so each gets a term of its own beside the straight line,
+    unless the column is named in `straight`.
+    """
+
+    smallest_group: int = 1
+    straight: frozenset[str] = frozenset()
+
+
+def typical(values: pd.Series) -> Any:
+    """What fills a column's blanks: its commonest label, or its median.
+
+    The median is a value that occurs, so that a grade or a flag is filled with a valid one.
+    """
+    if pd.api.types.is_numeric_dtype(values):
+        return float(values.astype(float).quantile(0.5, interpolation="lower"))
+    return values.mode().tolist()[0]
+
+
+def learn(
+    X: pd.DataFrame, earlier: Encoding | None = None, how: Preparation | None = None
+) -> Encoding:
     """The encoding of these rows, or an `earlier` one extended with what is new in them.
 
     Examples
@@ -33,19 +62,20 @@ def learn(X: pd.DataFrame, earlier: Encoding | None = None) -> Encoding:
     ({'ward': {'fill': 'a', 'levels': ['a', 'b']}}, [{'column': 'ward', 'level': 'b'}])
     """
     earlier = earlier or {"columns": {str(name): {"fill": None} for name in X}, "features": []}
+    how = how or Preparation()
     columns, features = dict(earlier["columns"]), list(earlier["features"])
     varied = {feature["column"] for feature in features}
     for name, known in earlier["columns"].items():
         values = column(X, name)
-        if values.isna().all():
+        if values.count() < how.smallest_group:
             continue
         if values.dtype.kind in "mM":
             raise ValueError(f"Column {name!r} holds dates or durations. Give it as a number.")
         if "levels" in known or (known["fill"] is None and not _is_numeric(values)):
-            columns[name], added = _learn_labels(values, known)
+            columns[name], added = _learn_labels(values, known, how.smallest_group)
             features += added
         elif name not in varied:
-            columns[name], added = _learn_numbers(values, known["fill"])
+            columns[name], added = _learn_numbers(values, known["fill"], how)
             features += added
     return {"columns": columns, "features": features}
 
@@ -65,6 +95,8 @@ def encode(encoding: Encoding, X: pd.DataFrame, strict: bool = False) -> np.ndar
             if "level" in feature:
                 levels = encoding["columns"][feature["column"]]["levels"]
                 matrix[rows, place] = source[rows] == levels.index(feature["level"])
+            elif "equals" in feature:
+                matrix[rows, place] = source[rows] == feature["equals"]
             else:
                 standardised = (source[rows] - feature["centre"]) / feature["scale"]
                 matrix[rows, place] = standardised.clip(-CLIP, CLIP)
@@ -73,11 +105,13 @@ def encode(encoding: Encoding, X: pd.DataFrame, strict: bool = False) -> np.ndar
 
 def feature_names(encoding: Encoding) -> list[str]:
     """A name for each column of the matrix, such as "age" or "ward=b"."""
-    names = [
-        f"{feature['column']}={feature['level']}" if "level" in feature else feature["column"]
-        for feature in encoding["features"]
-    ]
-    return names or ["no predictor varies"]
+    return [_name(feature) for feature in encoding["features"]] or ["no predictor varies"]
+
+
+def _name(feature: dict[str, Any]) -> str:
+    if "equals" in feature:
+        return f"{feature['column']}={feature['equals']:g}"
+    return f"{feature['column']}={feature['level']}" if "level" in feature else feature["column"]
 
 
 def distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,12 +148,14 @@ def _is_numeric(values: pd.Series) -> bool:
     return not is_labelled and holds_numbers(values)
 
 
-def _learn_numbers(values: pd.Series, fill: float | None) -> tuple[dict, list[dict]]:
+def _learn_numbers(
+    values: pd.Series, fill: float | None, how: Preparation
+) -> tuple[dict, list[dict]]:
     numbers = finite_numbers(values)
     present = numbers[~np.isnan(numbers)]
-    fill = float(np.quantile(present, 0.5, method="lower")) if fill is None else fill
+    fill = typical(pd.Series(present)) if fill is None else fill
     low, high = min(float(present.min()), fill), max(float(present.max()), fill)
-    if low == high:
+    if (present != fill).sum() < how.smallest_group:
         return {"fill": fill}, []
     if ((present == low) | (present == high)).all():
         centre, scale = low, high - low
@@ -128,14 +164,22 @@ def _learn_numbers(values: pd.Series, fill: float | None) -> tuple[dict, list[di
         first, third = np.quantile(present, [0.25, 0.75])
         # Where most patients share one value, as in a rare count, the rest say what is typical.
         rest = np.abs(present[present != first] - first) if first == third else np.zeros(0)
-        typical = float(np.median(rest)) if len(rest) else 0.0
-        reach = 20 * (third - first + typical)
+        usual = float(np.median(rest)) if len(rest) else 0.0
+        reach = 20 * (third - first + usual)
         bounded = present.clip(first - reach, third + reach)
-        centre, scale = float(bounded.mean()), max(float(bounded.std()), typical) or high - low
-    return {"fill": fill}, [{"column": values.name, "centre": centre, "scale": scale}]
+        centre, scale = float(bounded.mean()), max(float(bounded.std()), usual) or high - low
+    features = [{"column": values.name, "centre": centre, "scale": scale}]
+    counts = pd.Series(present).value_counts().sort_index()
+    may_be_codes = (
+        2 < len(counts) <= min(FEW_VALUES, len(present) / 5) and not (counts.index % 1).any()
+    )
+    if may_be_codes and values.name not in how.straight:
+        common = counts.index[(counts >= how.smallest_group) & (counts.index != fill)]
+        features += [{"column": values.name, "equals": float(code)} for code in common]
+    return {"fill": fill}, features
 
 
-def _learn_labels(values: pd.Series, known: dict[str, Any]) -> tuple[dict, list[dict]]:
+def _learn_labels(values: pd.Series, known: dict[str, Any], fewest: int) -> tuple[dict, list[dict]]:
     codes, labels = _labels(values)
     counts = pd.Series(np.bincount(codes[codes >= 0]), labels).groupby(level=0).sum()
     if len(counts) > min(MAX_CATEGORIES, max(_FEW_CATEGORIES, counts.sum() // 2)):
@@ -144,9 +188,11 @@ def _learn_labels(values: pd.Series, known: dict[str, Any]) -> tuple[dict, list[
             "rows, so it looks like an identifier or free text. Leave it out of the predictors, "
             f"or group its labels (at most {MAX_CATEGORIES}, each shared by several patients)."
         )
+    is_rare = (counts < fewest) & ~counts.index.isin(known.get("levels", []))
+    counts = counts.groupby(counts.index.where(~is_rare, OTHER)).sum()
     fill = counts.idxmax() if known["fill"] is None else known["fill"]
     seen = known.get("levels", [fill])
-    new = [label for label in counts.index if label not in seen]
+    new = [label for label, count in counts.items() if label not in seen and count >= fewest]
     features = [{"column": values.name, "level": label} for label in new]
     return {"fill": fill, "levels": seen + new}, features
 
@@ -158,21 +204,21 @@ def _fill(values: pd.Series, known: dict[str, Any], strict: bool) -> np.ndarray:
         blank = np.isnan(numbers)
         return np.where(blank, known["fill"], numbers) if blank.any() else numbers
     levels = known["levels"]
-    codes, labels = _labels(values)
-    places = {level: place for place, level in enumerate(levels)}
-    unseen = [code for code, label in enumerate(labels) if label not in places]
-    if strict and unseen:
-        row = np.argmax(codes == unseen[0])
+    places = meanings(values, levels)
+    unseen = (places < 0) & values.notna().to_numpy()
+    if OTHER in levels:
+        places[unseen] = levels.index(OTHER)
+    elif strict and unseen.any():
+        row = unseen.argmax()
         raise ValueError(
             f"Column {values.name!r}, row {values.index[row]}: the model has never seen "
             f"{str(values.iloc[row])!r}; it knows {', '.join(map(repr, levels))}."
             f"{suggestion(values.iloc[row], levels)}"
         )
-    # The filling label is the first level, and a blank's code of -1 picks the final entry.
-    recoded = np.array([places.get(label, 0) for label in labels] + [0], dtype=np.int16)
-    return recoded[codes]
+    # The filling label is the first level.
+    return places.clip(0).astype(np.int16)
 
 
 def _labels(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     codes, found = pd.factorize(values)
-    return codes, [normalise(label).removesuffix(".0") for label in found]
+    return codes, [spelling(label) for label in found]

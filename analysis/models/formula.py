@@ -4,19 +4,13 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
 from scipy.special import expit
 
 from analysis.columns import pick
 from analysis.inputs import as_table, check, logit
+from analysis.plain import PlainData
 
 Scale = Literal["probability", "log", "log_odds"]
-
-
-class PlainData(BaseModel):
-    """A value that turns into JSON and back without loss."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Update(PlainData):

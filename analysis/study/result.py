@@ -8,7 +8,7 @@ import pandas as pd
 
 import analysis
 from analysis.study.file.spec import Study
-from analysis.study.fitting.sources import Candidate
+from analysis.study.model import SavedModel
 from analysis.study.patients.rows import Patients
 
 
@@ -37,6 +37,8 @@ class Result:
         Whether each patient is in train, update, holdout or cross-fit.
     flow
         How many rows were left out, and why.
+    left_out
+        The patients and events among those left out for each reason, and lastly those kept.
     imputed
         How many blanks were filled, by column and part.
     fitting
@@ -61,12 +63,13 @@ class Result:
     patients: Patients
     part: pd.Series
     flow: pd.DataFrame
+    left_out: pd.DataFrame
     imputed: pd.DataFrame
     fitting: ScoredPatients
     holdout: ScoredPatients
     risks: pd.DataFrame
     candidates: pd.DataFrame
-    models: dict[str, Candidate]
+    models: dict[str, SavedModel]
     recommended: str
     reference: str
     warnings: list[str]

@@ -1,12 +1,13 @@
 """The one pipeline, for the book's cohorts and a user's alike."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.columns import column, normalise
+from analysis.columns import normalise
 from analysis.study.file.spec import Prevalences, Study, load_study
 from analysis.study.fitting import choosing
 from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED, risks_of
@@ -14,10 +15,11 @@ from analysis.study.fitting.development import Development
 from analysis.study.fitting.folds import NOTHING, make_folds
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Progress, tasks
-from analysis.study.fitting.sources import Candidate, Learned, risk_table
+from analysis.study.fitting.sources import Source, risk_table
+from analysis.study.model import SavedModel
 from analysis.study.patients.leakage import gives_outcome_away
 from analysis.study.patients.references import predictor_columns
-from analysis.study.patients.rows import HOLDOUT, TRAIN, Cohort, Patients, load_table, select
+from analysis.study.patients.rows import HOLDOUT, TRAIN, Cohort, Patients, select
 from analysis.study.result import Result, ScoredPatients
 
 
@@ -45,7 +47,7 @@ def run_study(
     'PREDICT recalibrated'
     """
     study = study if isinstance(study, Study) else load_study(study)
-    cohort = select(study, load_table(study) if table is None else table)
+    cohort = select(study, table)
     # One thread, so that sums are taken in the same order on any machine.
     with threadpool_limits(1):
         return run_cohort(study, cohort, progress or (lambda _: None))
@@ -61,9 +63,10 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
     fitted, ranking = development.choose()
     recommended, reference = choosing.chosen(ranking), choosing.best_recalibrated(ranking)
     given = development.fits[NOTHING].given
-    sources: dict[str, Given | Learned] = {**given, **development.learners}
+    sources: dict[str, Source] = {**given, **development.learners}
+    when = {"horizon": study.outcome.horizon, "unit": study.outcome.unit}
     models = {
-        name: Candidate(combination, {member: sources[member] for member in combination.needed})
+        name: SavedModel.of(combination, sources, later.typed, name=name, **when)
         for name, (_, combination) in fitted.items()
     }
     models[RECOMMENDED] = models[recommended]
@@ -75,7 +78,8 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
     else:
         holdout = later.take(folds.unseen(NOTHING))
         if isinstance(study.prevalence, Prevalences):
-            holdout.design["prevalence"] = study.prevalence.holdout
+            target = replace(holdout.target, prevalence=study.prevalence.holdout)
+            holdout = replace(holdout, target=target)
         risks = risks_of(fitted, development.fits[NOTHING].unseen)
         risks[RECOMMENDED] = risks[recommended]
     progress("Chose a model")
@@ -84,8 +88,9 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
         patients=cohort.patients,
         part=cohort.part,
         flow=cohort.flow,
+        left_out=cohort.left_out,
         imputed=_imputed(study, cohort, given),
-        fitting=_scored(fitting, given, risk_table(given, fitting.frame)),
+        fitting=_scored(fitting, given, risk_table(given, fitting.typed)),
         holdout=_scored(holdout, given, risks[list(given)]),
         risks=risks,
         candidates=ranking,
@@ -114,32 +119,32 @@ def _cross_fitted_risks(development: Development) -> tuple[pd.DataFrame, str]:
 
 
 def _scored(patients: Patients, given: dict[str, Given], risks: pd.DataFrame) -> ScoredPatients:
-    points = {key: model.values(patients.frame) for key, model in given.items() if model.mapping}
+    points = {key: model.values(patients.typed) for key, model in given.items() if model.mapping}
     scores = pd.DataFrame({key: points.get(key, risks[key]) for key in given}, risks.index)
-    return ScoredPatients(patients.frame, patients.y, patients.design, risks, scores)
+    return ScoredPatients(patients.frame, patients.typed, patients.target, risks, scores)
 
 
 def _imputed(study: Study, cohort: Cohort, given: dict[str, Given]) -> pd.DataFrame:
-    frame, in_train = cohort.patients.frame, cohort.part == TRAIN
+    typed, in_train = cohort.patients.typed, (cohort.part == TRAIN).to_numpy()
     blanks: dict[str, pd.Series] = {}
     spellings: dict[str, str] = {}
 
     def note(table: pd.DataFrame) -> None:
         for term, is_blank in table.items():
             name = spellings.setdefault(normalise(term), str(term))
-            blanks[name] = is_blank.reindex(frame.index, fill_value=False) | blanks.get(name, False)
+            blanks[name] = is_blank.reindex(typed.index, fill_value=False) | blanks.get(name, False)
 
     for model in given.values():
-        note(model.blanks(frame[~in_train]))
+        note(model.blanks(typed.take(~in_train)))
     for columns in {tuple(task.columns.values()) for task in tasks(study)}:
-        table = pd.DataFrame({name: column(frame, name).isna() for name in columns})
+        table = pd.DataFrame({name: typed[name].isna() for name in columns if name in typed})
         note(table[~in_train] if table[in_train].all().any() else table)
-    counts = pd.DataFrame(blanks, frame.index).groupby(cohort.part, observed=True).sum().T
+    counts = pd.DataFrame(blanks, typed.index).groupby(cohort.part, observed=True).sum().T
     return counts.rename_axis(index="column", columns=None).sort_index().astype(int)
 
 
 def _leaks(study: Study, cohort: Cohort) -> list[str]:
-    names = predictor_columns(study, cohort.patients.frame)
+    names = predictor_columns(study, cohort.patients.typed)
     names += [name for model in study.models.values() if (name := model.risk or model.score)]
     fitting = np.asarray(cohort.part != HOLDOUT)
     y = cohort.patients.y[fitting]
@@ -147,5 +152,5 @@ def _leaks(study: Study, cohort: Cohort) -> list[str]:
         f"The column {name!r} may give the outcome away: {reason}. If it was recorded after the "
         "moment of prediction, remove it, or the results will look better than they are."
         for name in dict.fromkeys(names)
-        if (reason := gives_outcome_away(column(cohort.patients.frame, name)[fitting], y))
+        if (reason := gives_outcome_away(cohort.patients.typed[name][fitting], y))
     ]

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from analysis.models.encoding import distinct_rows, encode, feature_names, learn
-from analysis.models.frozen import parts as frozen
 
 FITTING = pd.DataFrame(
     {"age": [40, 50, 90, None], "ward": ["B", "b ", "A", None], "grade": [2, 3, 3, 3]}
@@ -23,7 +22,6 @@ def test_new_rows_are_filled_and_standardised_by_the_fitting_rows():
     sd = np.sqrt((20**2 + 10**2 + 30**2) / 3)
     expected = [[-10 / sd, 0, 1], [20 / sd, 1, 0], [20 / sd, 1, 0]]
     np.testing.assert_allclose(encode(learn(FITTING), new), expected, rtol=1e-6)
-    assert frozen.imputed_counts({"encoding": learn(FITTING)}, new) == dict.fromkeys(new, 1)
 
 
 def test_later_rows_only_append_features():

@@ -6,12 +6,14 @@ import pytest
 from scipy.special import expit, logit
 
 from analysis import combine, run_study, update
+from analysis.reading.described.typed import Typed
 from analysis.study import running
 from analysis.study.file.spec import Study
 from analysis.study.fitting import choosing, folds
 from analysis.study.fitting.candidates import Family
 from analysis.study.patients.rows import Patients
-from analysis.study.saved import load_model, save_model, to_saved
+from analysis.study.saved import load_model, save_model
+from analysis.target import Target
 
 SETTINGS = {
     "data": "unused.csv",
@@ -70,7 +72,10 @@ def test_nothing_in_the_holdout_changes_any_model(changes):
     other.loc[late, ["x1", "x2", "points", "days"]] += 5
     first, second = run(table, **changes), run(other, **changes)
     pd.testing.assert_frame_equal(first.candidates, second.candidates)
-    assert all(to_saved(first, name) == to_saved(second, name) for name in first.models)
+    assert all(
+        model.model_dump_json() == second.models[name].model_dump_json()
+        for name, model in first.models.items()
+    )
 
 
 def test_cross_fitted_risks_ignore_their_own_folds_outcomes(monkeypatch):
@@ -143,7 +148,7 @@ def test_the_simpler_model_wins_within_noise_and_loses_beyond_it():
     rng = np.random.default_rng(0)
     truth = rng.uniform(0.05, 0.6, 2000)
     y = (rng.random(2000) < truth).astype(int)
-    patients = Patients(pd.DataFrame(index=range(2000)), y, {})
+    patients = Patients(frame := pd.DataFrame(index=range(2000)), Typed(frame, {}), Target(y))
     families = {"simple": Family.PUBLISHED, "complex": Family.STACKED}
     fitted = update(y, truth).predict(truth)
     for shift, winner in ((0.02, "simple"), (1.0, "complex")):
@@ -154,7 +159,7 @@ def test_the_simpler_model_wins_within_noise_and_loses_beyond_it():
 
 
 def test_a_predictor_that_gives_the_outcome_away_is_named(result):
-    table = cohort().assign(cause=lambda rows: np.where(rows["died"], "stroke", None))
+    table = cohort().assign(cause=lambda rows: np.where(rows["died"], "stroke", "alive"))
     (warning,) = run(table, predictors={"all": ["x1", "cause"]}, learners=["logistic"]).warnings
     assert "'cause'" in warning
     assert result.warnings == []

@@ -1,12 +1,9 @@
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.study.file.spec import PublishedModel, load_study
-from analysis.study.fitting.given import Given
-from analysis.study.patients.labels import is_misspelling
+from analysis.labels import is_misspelling
+from analysis.study.file.spec import load_study
 from analysis.study.patients.rows import select
 
 BASE = {"data": "a.csv", "outcome": "{column: died}", "models": "{old: {risk: old}}"}
@@ -136,7 +133,7 @@ def test_every_row_is_counted_and_codes_become_blanks(study):
 
 
 def test_labels_that_are_new_or_never_met_are_mentioned(study):
-    with pytest.warns(UserWarning, match="In 1 of the held-out rows, 'sex'"):
+    with pytest.warns(UserWarning, match="In 3 of the held-out rows, 'sex'"):
         select(study(predictors="[sex]", split="{column: year, holdout_from: 2012}"), TABLE)
     with pytest.warns(UserWarning, match="exclude.Men: column 'sex' holds none"):
         select(study(exclude="{Men: {column: sex, in: M}}"), TABLE)
@@ -144,7 +141,7 @@ def test_labels_that_are_new_or_never_met_are_mentioned(study):
 
 def test_a_misspelt_label_is_pointed_to(study):
     table = TABLE.assign(sex=["male", "male", "mael", "male", "other", "male"])
-    with pytest.warns(UserWarning, match="'sex', row 2: a rare label"):
+    with pytest.warns(UserWarning, match="'sex': a rare label"):
         select(study(models="{a: {intercept: 1, coefficients: {sex=male: 1}}}"), table)
 
 
@@ -181,17 +178,7 @@ def test_a_distinct_label_is_no_misspelling(labels):
 def test_a_predictor_blank_on_one_side_of_the_split_is_named(study, values, where):
     split = "{column: year, holdout_from: 2012}"
     with pytest.warns(UserWarning, match=f"'urea' is blank in every {where}"):
-        select(study(predictors="[urea]", split=split), TABLE.assign(urea=values))
-
-
-def test_patients_with_several_rows_are_counted(study):
-    table = TABLE.assign(record_id=[17, 4, 17, 8, 11, 3])
-    with pytest.warns(UserWarning, match="In 1 of the held-out rows, 'record_id'"):
-        select(study(split="{column: year, holdout_from: 2012}"), table)
-    with pytest.warns(UserWarning, match="In 1 of the rows, 'record_id' repeats"):
-        select(study(), table)
-    with warnings.catch_warnings(action="error"):
-        select(study(cluster="record_id"), table)
+        select(study(predictors="[urea]", split=split, smallest_group=1), TABLE.assign(urea=values))
 
 
 def test_an_unknown_held_out_outcome_leaves_the_centres_in_order(study):
@@ -217,21 +204,3 @@ def test_a_blank_risk_is_refused_or_counted(study):
     with pytest.raises(ValueError, match=r"models.old: .* first in row 1.*`missing: drop`"):
         select(study(), table)
     assert select(study(missing="drop"), table).flow["remaining"].tolist() == [6, 5, 4]
-    given = Given(model=PublishedModel(risk="old"))
-    assert np.isnan(given.predict(table)).tolist() == table["old"].isna().tolist()
-    assert given.ineligible(table).to_dict() == {1: "old is blank"}
-
-
-def test_an_equation_refuses_a_label_that_it_has_not_seen():
-    given = Given.filled_from(PublishedModel(intercept=0, coefficients={"sex=male": 1}), TABLE)
-    given.refuse_unseen(pd.DataFrame({"Sex": ["FEMALE", None]}))
-    with pytest.raises(ValueError, match="row 1: 'M' is new to the model"):
-        given.refuse_unseen(pd.DataFrame({"sex": ["male", "M"]}))
-
-
-def test_percentages_are_read_only_when_declared():
-    table = pd.DataFrame({"old": [7.0, 0.5]})
-    declared = Given(model=PublishedModel(risk="old", percent=True))
-    assert declared.predict(table).tolist() == [0.07, 0.005]
-    with pytest.raises(ValueError, match="not a probability"):
-        Given(model=PublishedModel(risk="old")).predict(table)

@@ -9,19 +9,21 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from analysis.book.methods.example import EXAMPLE
+from analysis.inputs import checked_target
+from analysis.reading.described.typed import Typed
 from analysis.reading.tables import read_table
 from analysis.study.file.spec import load_study
 from analysis.study.findings import specification, subgroups
 from analysis.study.findings.sample_size import patients_to_fit
 from analysis.study.patients.rows import Patients
 from analysis.study.running import run_study
-from analysis.study.saved import to_saved
 
 
 def patients(size, **design):
     rng = np.random.default_rng(1)
     risk = pd.Series(expit(rng.normal(-1, 1, size)))
-    return Patients(risk.to_frame(), (rng.random(size) < risk).to_numpy(dtype=int), design), risk
+    target, _ = checked_target(rng.random(size) < risk, **design)
+    return Patients(risk.to_frame(), Typed(risk.to_frame(), {}), target), risk
 
 
 def test_the_example_is_what_its_generator_writes():
@@ -77,10 +79,10 @@ def test_centres_that_differ_widen_the_expected_range():
 def test_the_printed_coefficients_give_the_saved_models_risks():
     study = load_study(EXAMPLE / "study.yml").model_copy(update={"learners": ["logistic"]})
     table = read_table(EXAMPLE / "cohort.csv")
-    saved = to_saved(run_study(study, table=table[::3]), "logistic regression (bedside)")
+    saved = run_study(study, table=table[::3]).models["logistic regression (bedside)"]
     new = table.dropna().head(20)
     log_odds = 0
     for _, term, coefficient in specification.coefficients(saved).itertuples(index=False):
         name, _, label = term.partition("=")
-        log_odds += coefficient * (new[name] == label if label else new.get(name, 1))
+        log_odds += coefficient * (new[name].astype(str) == label if label else new.get(name, 1))
     np.testing.assert_allclose(expit(log_odds), saved.predict(new), rtol=1e-5)

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from analysis.inputs import checked_target
 from analysis.models.bayes.posterior import whole_patients
-from analysis.models.encoding import Encoding, learn
+from analysis.models.encoding import Encoding, Preparation, learn
 from analysis.models.frozen import parts as frozen
 from analysis.models.frozen.parts import Model
 from analysis.resources import DEFAULT_SEED
@@ -58,6 +58,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     training: ClassVar[str]
     updating: ClassVar[str]
     published: str | None = None
+    preparation = Preparation()
     encoding_: Encoding
     model_: Model
 
@@ -75,7 +76,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     @one_thread()
     def updated(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
         """A new learner that has also learned from these newer rows. This one is unchanged."""
-        earlier = self._fitted()
+        earlier = self.parameters()
         new = copy(self)
         new.encoding_, rows = self._prepare(X, y, sample_weight, earlier["encoding"])
         new.model_ = _shifted(new._update(_shifted(earlier["model"], rows.tilt), rows), -rows.tilt)
@@ -86,7 +87,7 @@ class Learner(ClassifierMixin, BaseEstimator):
 
         A label that the fitting rows did not hold is an error if `strict`, and otherwise a blank.
         """
-        risks = frozen.predict(self._fitted(), _table(X), strict)
+        risks = frozen.predict(self.parameters(), _table(X), strict)
         return np.column_stack([1 - risks, risks])
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
@@ -95,7 +96,7 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def export(self) -> dict[str, Any]:
         """The fitted model as JSON data for `frozen.parts`. It holds no patient rows."""
-        return frozen.plain(self._fitted())
+        return frozen.plain(self.parameters())
 
     def _train(self, rows: Rows) -> Model:
         raise NotImplementedError
@@ -103,7 +104,8 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _update(self, earlier: Model, rows: Rows) -> Model:
         raise NotImplementedError
 
-    def _fitted(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Any]:
+        """As `export`, with its arrays left as arrays."""
         if not hasattr(self, "model_"):
             raise NotFittedError("This learner has not been fitted yet. Call `fit` first.")
         return {"encoding": self.encoding_, "score": self.published, "model": self.model_}
@@ -122,7 +124,8 @@ class Learner(ClassifierMixin, BaseEstimator):
                 f"A learner needs at least {MIN_OF_EACH_OUTCOME} patients with each outcome, but "
                 f"these rows have {counts[1]} with the event and {counts[0]} without."
             )
-        encoding = learn(X, earlier)
+        # A published score has its own terms, for which no label may be pooled.
+        encoding = learn(X, earlier, None if self.published else self.preparation)
         matrix = frozen.design_matrix(encoding, self.published, X)
         return encoding, Rows(matrix, y, *whole_patients(y, weights))
 

@@ -62,7 +62,7 @@ class Bayesian(Learner):
 
     def terms(self, X: pd.DataFrame) -> pd.DataFrame:
         """The filled and coded columns that the coefficients multiply."""
-        matrix = design_matrix(self._fitted()["encoding"], self.published, X)
+        matrix = design_matrix(self.parameters()["encoding"], self.published, X)
         return pd.DataFrame(matrix, X.index, self._terms()[1:], dtype=float)
 
     def _train(self, rows: Rows) -> Model:

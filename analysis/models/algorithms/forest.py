@@ -43,7 +43,7 @@ class RandomForest(BlendedLearner):
 
     def staged_risks(self, X: pd.DataFrame, sizes: Iterable[int]) -> pd.DataFrame:
         """Risks from only the first trees of each forest: a column for each of `sizes`."""
-        fitted = self._fitted()
+        fitted = self.parameters()
         risks = {}
         for size in sizes:
             if not 1 <= size <= self.trees:

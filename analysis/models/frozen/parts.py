@@ -53,12 +53,6 @@ def predict(exported: dict[str, Any], X: pd.DataFrame, strict: bool = True) -> n
     return special.expit(bounded)
 
 
-def imputed_counts(exported: dict[str, Any], X: pd.DataFrame) -> dict[str, int]:
-    """How many blanks `predict` fills in each column that has any."""
-    counts = {name: int(column(X, name).isna().sum()) for name in in_use(exported["encoding"])}
-    return {name: count for name, count in counts.items() if count}
-
-
 def design_matrix(
     encoding: Encoding, score: str | None, X: pd.DataFrame, strict: bool = False
 ) -> np.ndarray:

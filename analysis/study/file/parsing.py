@@ -1,5 +1,6 @@
 """Reading a study file's YAML, and saying in plain words what is wrong with it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -9,6 +10,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from analysis.columns import normalise, suggestion
 
 MAX_STUDY_BYTES = 1_000_000
+# Aliases can nest, so that a short file stands for billions of values.
+MAX_VALUES = 200_000
+_LONGEST_QUOTED = 60
+_NUMBERS = re.compile(r"[-+]?[\d.]+(, +[-+]?[\d.]+)+|[-+]?\d+(,[-+]?\d+)+")
 _NOTHING = ("", "~", "null")
 _CAUSES = {
     "missing": "This key is required.",
@@ -34,6 +39,24 @@ def keyword(given: Any) -> Any:
     return normalise(given).replace(" ", "_").replace("-", "_") if isinstance(given, str) else given
 
 
+def listed(given: Any) -> Any:
+    """One value as a list of one, and numbers with commas between them as several."""
+    if not isinstance(given, str):
+        return given
+    return re.split(", *", given) if _NUMBERS.fullmatch(given) else [given]
+
+
+def _codes(given: Any) -> Any:
+    """Without brackets, "1,5" may be one number with a decimal comma, or two codes."""
+    if isinstance(given, str) and re.fullmatch(r"-?\d+,\d+", given):
+        whole, rest = given.split(",")
+        if len(whole.lstrip("-")) != len(rest) or len(rest) == 1:
+            raise ValueError(f"Write {given} as [{whole}, {rest}] or as {whole}.{rest}.")
+    return listed(given)
+
+
+Codes = Annotated[list[str], BeforeValidator(_codes)]
+Limit = Annotated[float | None, BeforeValidator(lambda given: None if given in _NOTHING else given)]
 Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_probability)]
 Several = Annotated[
     list[Item], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
@@ -54,8 +77,8 @@ class Section(BaseModel):
         for key, value in given.items():
             if keyword(key) not in known:
                 hint = suggestion(key, known) or f" The keys are {', '.join(known)}."
-                if value == "" and key[0].isdigit():
-                    hint = " Write decimals with a point."
+                if value == "" and key[:1].isdigit():
+                    hint = " Write decimals with a point, and lists in [brackets]."
                 raise ValueError(f"There is no key {key!r}.{hint}")
         return {keyword(key): value for key, value in given.items() if value not in _NOTHING}
 
@@ -89,6 +112,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path.name}, line {line}: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError):
         pass
+    if _is_too_large(content):
+        raise ValueError(f"{path.name} holds over {MAX_VALUES:,} values, counting each alias anew.")
     if not isinstance(content, dict):
         raise ValueError(
             f"{path.name} is not a study file, which is UTF-8 YAML of at most "
@@ -97,11 +122,24 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
+def _is_too_large(content: Any) -> bool:
+    waiting, count = [content], 0
+    while waiting and count <= MAX_VALUES:
+        item = waiting.pop()
+        inner = list(item.values()) if isinstance(item, dict) else item
+        if isinstance(inner, list):
+            waiting += inner
+            count += len(inner)
+        else:
+            count += len(inner or "") // 1000
+    return count > MAX_VALUES
+
+
 def explain(error: ValidationError) -> str:
     """The first mistake, after the key that holds it."""
     first = error.errors()[0]
     path = [part for part in first["loc"] if isinstance(part, str) and part not in ("one", "many")]
     cause = _CAUSES.get(first["type"]) or first["msg"].removeprefix("Value error, ")
     if first["type"] not in (*_CAUSES, "value_error", "too_long"):
-        cause = f"{cause}, not {first['input']!r}."
+        cause = f"{cause}, not {repr(first['input'])[:_LONGEST_QUOTED]}."
     return ": ".join(filter(None, (".".join(path), cause)))

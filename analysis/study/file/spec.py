@@ -8,18 +8,36 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError
 from analysis.columns import normalise, suggestion
 from analysis.resources import DEFAULT_SEED
 from analysis.scores.catalogue import PUBLISHED
-from analysis.study.file.parsing import Probability, Section, Several, explain, keyword, read_yaml
+from analysis.study.file.models import BuiltInName, PublishedModel
+from analysis.study.file.parsing import (
+    Codes,
+    Limit,
+    Probability,
+    Section,
+    Several,
+    explain,
+    keyword,
+    listed,
+    read_yaml,
+)
 
 MAX_MODELS = 100
 MAX_SETS = 20
 MAX_THRESHOLDS = 100
 
-Option = Annotated[int | float | bool | str, Field(union_mode="left_to_right")]
+NONE = "none"
+DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25, "hours": 1 / 24}
+# Five years is written as 1,825 or 1,826 days, or as 60 months of 30.
+_SAME_HORIZON = 0.03
+
+Unit = Annotated[
+    Literal["hours", "days", "weeks", "months", "years"],
+    BeforeValidator(lambda given: f"{normalise(given).removesuffix('s')}s"),
+]
 LearnerKey = Annotated[
     Literal["logistic", "neural_network", "random_forest", "svm", "xgboost", "bayesian"],
     BeforeValidator(keyword),
 ]
-BuiltInName = Annotated[str, BeforeValidator(keyword)]
 # Chooses a branch by shape, so that an error speaks of the form that the user meant.
 BY_SHAPE = Discriminator(lambda given: "many" if isinstance(given, dict | Section) else "one")
 ONE, MANY = Tag("one"), Tag("many")
@@ -35,16 +53,31 @@ class Outcome(Section):
     """What is predicted. With `time` and `horizon`, follow-up may be censored."""
 
     column: str
-    event: Several[str] = []
-    no_event: Several[str] = []
-    unknown: Several[str] = []
+    event: Codes = []
+    no_event: Codes = []
+    competing: Codes | None = None
+    unknown: Codes = []
     time: str | None = None
     horizon: Annotated[float, Field(gt=0)] | None = None
+    unit: Unit | None = None
+
+    @property
+    def competing_labels(self) -> list[str]:
+        """The labels of competing events."""
+        return [label for label in self.competing or [] if normalise(label) != NONE]
+
+    def is_at(self, years: float) -> bool:
+        """Whether the horizon is this many years, in its `unit` or else in any usual one."""
+        units = [self.unit] if self.unit else ["days", "weeks", "months", "years"]
+        ratios = ((self.horizon or 0) * DAYS_IN[unit] / (years * 365.25) for unit in units)
+        return any(abs(ratio - 1) <= _SAME_HORIZON for ratio in ratios)
 
     @model_validator(mode="after")
     def _time_with_horizon(self) -> Self:
         if (self.time is None) != (self.horizon is None):
             raise ValueError("Give both `time` and `horizon`, or neither.")
+        if self.unit and self.time is None:
+            raise ValueError("`unit` goes with `time` and `horizon`.")
         return self
 
     @model_validator(mode="after")
@@ -56,6 +89,15 @@ class Outcome(Section):
         labels = [normalise(label) for label in (*self.event, *self.no_event, *self.unknown)]
         if twice := [label for label in labels if labels.count(label) > 1]:
             raise ValueError(f"The label {twice[0]!r} is listed twice.")
+        taken = set(map(normalise, (*self.event, *self.unknown)))
+        if twice := [label for label in self.competing_labels if normalise(label) in taken]:
+            raise ValueError(f"The label {twice[0]!r} is listed twice.")
+        if self.time and len(self.no_event) > 1 and self.competing is None:
+            raise ValueError(
+                f"Does any of {', '.join(self.no_event)} rule the event out, as death from another "
+                "cause does? List those under `competing`. If all mean only that follow-up ended, "
+                "give `competing: none`."
+            )
         return self
 
 
@@ -65,8 +107,8 @@ class Split(Section):
     column: str
     update_from: str | None = None
     holdout_from: str | None = None
-    update: Several[str] = []
-    holdout: Several[str] = []
+    update: Codes = []
+    holdout: Codes = []
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -92,7 +134,7 @@ class Exclusion(Section):
     column: str
     below: float | None = None
     above: float | None = None
-    among: Several[str] = Field([], alias="in")
+    among: Codes = Field([], alias="in")
     blank: bool = False
 
     @model_validator(mode="after")
@@ -102,56 +144,24 @@ class Exclusion(Section):
         return self
 
 
-class PublishedModel(Section):
-    """An existing model: a column of risks, a column of points, a built-in, or an equation."""
+class ColumnKeys(Section):
+    """What a column means, where the file cannot say."""
 
-    risk: str | None = None
-    score: str | None = None
-    percent: bool | None = None
-    published: BuiltInName | None = None
-    columns: dict[BuiltInName, str] = {}
-    options: dict[BuiltInName, Option] = {}
-    extrapolate: bool = False
-    intercept: float | None = None
-    coefficients: dict[str, float] = {}
+    type: Annotated[Literal["number", "category", "date"], BeforeValidator(keyword)] | None = None
+    label: str | None = None
+    unit: str | None = None
+    range: Annotated[tuple[Limit, Limit], BeforeValidator(listed)] | None = None
+    recode: dict[str, str] = {}
+    blank: str | None = None
 
     @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(map(bool, (self.risk, self.score, self.published, self.coefficients))) != 1:
-            raise ValueError("Give one of `risk`, `score`, `published` and `coefficients`.")
-        if (self.intercept is None) == bool(self.coefficients):
-            raise ValueError("`intercept` and `coefficients` go together.")
-        if self.percent is not None and not self.risk:
-            raise ValueError("`percent` goes with `risk`.")
-        if self.published is None:
-            if self.columns or self.options or self.extrapolate:
-                raise ValueError("`columns`, `options` and `extrapolate` go with `published`.")
-            return self
-        if self.published not in PUBLISHED:
-            hint = suggestion(self.published, PUBLISHED)
-            raise ValueError(f"There is no built-in model {self.published!r}.{hint}")
-        score = PUBLISHED[self.published]
-        inputs = [item.name for item in score.inputs]
-        for kind, given, known in (
-            ("input", self.columns, inputs),
-            ("option", self.options, list(score.options)),
-        ):
-            for name in given:
-                if name not in known:
-                    hint = suggestion(name, known)
-                    raise ValueError(f"{self.published} has no {kind} {name!r}.{hint}")
+    def _range_of_numbers(self) -> Self:
+        low, high = self.range or (None, None)
+        if low is not None and high is not None and low >= high:
+            raise ValueError("Give `range` as [lowest, highest].")
+        if self.range and self.type not in (None, "number"):
+            raise ValueError("Only a column of numbers has a `range`.")
         return self
-
-    @property
-    def is_score(self) -> bool:
-        """Whether the model gives points, which need mapping to risk."""
-        return not PUBLISHED[self.published].is_risk if self.published else self.score is not None
-
-    @property
-    def input_columns(self) -> dict[str, str]:
-        """The cohort's column for each of a built-in model's inputs."""
-        inputs = PUBLISHED[self.published].inputs if self.published else ()
-        return {item.name: self.columns.get(item.name, item.name) for item in inputs}
 
 
 class Study(Section):
@@ -160,6 +170,9 @@ class Study(Section):
     title: str = "Risk model study"
     simulated: bool = False
     data: Annotated[Annotated[Path, ONE] | Annotated[BuiltInCohort, MANY], BY_SHAPE]
+    sheet: str | None = None
+    encoding: str | None = None
+    columns: dict[str, ColumnKeys] = {}
     outcome: Annotated[
         Outcome,
         BeforeValidator(lambda given: {"column": given} if isinstance(given, str) else given),
@@ -178,11 +191,14 @@ class Study(Section):
         Annotated[Annotated[Probability, ONE] | Annotated[Prevalences, MANY], BY_SHAPE] | None
     ) = None
     cluster: str | None = None
+    name_centres: bool = False
+    patient: str | None = None
+    smallest_group: Annotated[int, Field(ge=1, le=1000)] = 5
     subgroups: Several[str] = []
     exclude: dict[str, Exclusion] = {}
     missing: Annotated[
         Annotated[Literal["refuse", "drop"], BeforeValidator(keyword), ONE]
-        | Annotated[dict[str, Several[str]], MANY],
+        | Annotated[dict[str, Codes], MANY],
         BY_SHAPE,
     ] = "refuse"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = DEFAULT_SEED
@@ -202,11 +218,26 @@ class Study(Section):
                 raise ValueError(f"priors: there is no set of predictors {name!r}.{hint}")
             if not getattr(PUBLISHED.get(published), "coefficients", None):
                 raise ValueError(f"priors.{name}: {published!r} is not a built-in logistic model.")
+        for key, model in self.models.items():
+            years, outcome = model.years, self.outcome
+            if years and outcome.horizon and not model.any_horizon and not outcome.is_at(years):
+                choice = "horizon" in PUBLISHED[str(model.published)].options
+                raise ValueError(
+                    f"models.{key} gives risks at {years:g} years, but `outcome.horizon` is "
+                    f"{outcome.horizon:g}{f' {outcome.unit}' if outcome.unit else ''}. Make them "
+                    f"agree{', as with `options: {horizon: YEARS}`' * choice}. To judge it at "
+                    "another time on purpose, give the model `any_horizon: true`."
+                )
         if isinstance(self.prevalence, Prevalences) and self.split is None:
             raise ValueError(
                 "prevalence: with no `split` there is one population. Give one number."
             )
         return self
+
+    @property
+    def patient_column(self) -> str | None:
+        """The column that tells patients apart, unless the rows are declared all different."""
+        return None if normalise(self.patient) == NONE else self.patient
 
     @property
     def missing_codes(self) -> dict[str, list[str]]:

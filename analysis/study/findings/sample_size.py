@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.columns import pick
 from analysis.inputs import logit
 from analysis.metrics.logistic import fit_logistic
 from analysis.models.encoding import learn
 from analysis.study.fitting.choosing import best_recalibrated
-from analysis.study.fitting.sources import predictor_table
 from analysis.study.patients.rows import HOLDOUT, TRAIN
 from analysis.study.result import Result
 
@@ -79,9 +77,14 @@ def _fits(result: Result) -> Iterator[tuple[str | None, int, np.ndarray]]:
     for name, columns in result.study.predictors.items():
         usable = result.part != HOLDOUT
         in_train = result.part == TRAIN
-        if pick(result.cohort, columns)[in_train].isna().all().any():
+        if (
+            result.patients.typed.predictors(dict(zip(columns, columns, strict=True)))[in_train]
+            .isna()
+            .all()
+            .any()
+        ):
             usable &= ~in_train
-        table = predictor_table(result.cohort[usable], dict(zip(columns, columns, strict=True)))
+        table = result.patients.typed.predictors(dict(zip(columns, columns, strict=True)))[usable]
         yield name, len(learn(table)["features"]), result.patients.y[usable.to_numpy()]
 
 

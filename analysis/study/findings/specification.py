@@ -7,7 +7,8 @@ import pandas as pd
 from analysis.models.encoding import feature_names
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.fitting.given import Given
-from analysis.study.saved import SavedLearner, SavedModel
+from analysis.study.fitting.sources import Learned
+from analysis.study.model import SavedModel
 
 
 def members(saved: SavedModel) -> pd.DataFrame:
@@ -74,11 +75,11 @@ def _built_in_terms(name: str) -> dict[str, float]:
     return getattr(PUBLISHED[name], "coefficients", {})
 
 
-def _is_linear(saved: SavedLearner) -> bool:
+def _is_linear(saved: Learned) -> bool:
     return all(part["kind"] == "linear" for part in saved.learner["model"]["parts"])
 
 
-def _learned_terms(saved: SavedLearner) -> dict[str, float]:
+def _learned_terms(saved: Learned) -> dict[str, float]:
     if not _is_linear(saved):
         return {}
     encoding, score, model = (saved.learner[key] for key in ("encoding", "score", "model"))

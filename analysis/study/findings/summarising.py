@@ -22,10 +22,9 @@ from analysis.study.fitting.candidates import RECOMMENDED, Family
 from analysis.study.fitting.choosing import best_recalibrated
 from analysis.study.fitting.learning import Progress, tasks
 from analysis.study.patients.references import named_columns
-from analysis.study.patients.rows import CROSS_FIT, HOLDOUT, TRAIN, UPDATE, load_table
+from analysis.study.patients.rows import CROSS_FIT, HOLDOUT, TRAIN, UPDATE
 from analysis.study.result import Result
 from analysis.study.running import run_study
-from analysis.study.saved import to_saved
 
 COMPARED = ["log_loss", "brier", "auc", "net_benefit"]
 FEWEST_DESCRIBED = 10
@@ -35,13 +34,11 @@ LIBRARIES = ["riskbook", "numpy", "pandas", "scipy", "scikit-learn", "statsmodel
 
 def run_and_summarise(study: Study, progress: Progress | None = None) -> tuple[Result, Findings]:
     """Run a study. Its warnings are raised as usual, and kept in the findings too."""
-    # Read first, since a warning about the file may quote one of its cells.
-    table = load_table(study)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        result = run_study(study, progress, table)
+        result = run_study(study, progress)
         found = summarise(result)
-    ours = [str(warning.message) for warning in caught if warning.category is UserWarning]
+    ours = [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
     found.notes.extend(_without_echoes(ours, result.study))
     for message in (*found.leaks, *found.notes):
         warnings.warn(message, stacklevel=2)
@@ -68,7 +65,7 @@ def summarise(result: Result) -> Findings:
     judged = result.recommended if is_one_model else RECOMMENDED
     challenger = _rival(result.candidates, best) if result.recommended == best else judged
     performance = result.evaluate()
-    saved = to_saved(result)
+    saved = result.models[result.recommended]
     tables = {
         "performance": performance,
         "candidates": result.candidates.reset_index(),
@@ -104,15 +101,15 @@ def summarise(result: Result) -> Findings:
 
 
 def _unclustered_if_one_centre(result: Result) -> Result:
-    design = result.holdout.design.copy()
-    if "cluster" not in design or np.ptp(design.pop("cluster")):
+    target = result.holdout.target
+    if target.centre is None or np.ptp(target.centre):
         return result
     warnings.warn(
         "The held-out patients are all from one centre, so the intervals resample patients, and "
         "say nothing of other centres.",
         stacklevel=2,
     )
-    return replace(result, holdout=replace(result.holdout, design=design))
+    return replace(result, holdout=replace(result.holdout, target=replace(target, centre=None)))
 
 
 def _rival(candidates: pd.DataFrame, best: str) -> str | None:
@@ -150,9 +147,9 @@ def _patients(result: Result) -> dict[str, pd.DataFrame]:
     flags = {"patients": 1, "events": status == "Event", "censored": status == "Censored"}
     parts = pd.DataFrame(flags, part.index).groupby(part, observed=True).sum().reset_index()
 
-    study, frame = result.study, result.cohort
+    study, frame = result.study, everyone.typed.frame
     keys = ("predictors.", "models.", "subgroups")
-    named = (name for key, name in named_columns(study, frame) if key.startswith(keys))
+    named = (name for key, name in named_columns(study, everyone.typed) if key.startswith(keys))
     distinct = {normalise(name): name for name in named}
     distinct.pop(normalise(study.cluster or ""), None)
     described = [name for name in distinct.values() if column(frame, name).dtype.kind != "M"]
@@ -222,7 +219,7 @@ def _groups(result: Result, judged: str) -> dict[str, pd.DataFrame]:
         columns = [
             subgroups.centre_numbers(holdout).rename(name)
             if normalise(name) == normalise(result.study.cluster or "")
-            else column(holdout.frame, name)
+            else holdout.typed[name]
             for name in dict.fromkeys(result.study.subgroups)
         ]
         tables["subgroups"] = pd.concat(

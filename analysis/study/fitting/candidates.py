@@ -11,7 +11,7 @@ from analysis.models.fitting import Outcomes
 from analysis.models.formula import Combination, Update
 from analysis.models.learners import LEARNERS
 from analysis.models.updating import fit_update
-from analysis.study.file.spec import PublishedModel
+from analysis.study.file.models import PublishedModel
 from analysis.study.fitting.learning import Task
 
 RECOMMENDED = "recommended"

@@ -39,21 +39,21 @@ class Development:
         risks = pd.DataFrame(index=later.frame.index)
         for fit in folds.fits:
             seen = folds.seen(fit)
-            frame = later.frame[seen]
+            typed = later.typed.take(seen)
             given = {
-                key: Given.fit(model, frame, outcomes[fit]) for key, model in study.models.items()
+                key: Given.fit(model, typed, outcomes[fit]) for key, model in study.models.items()
             }
             # A model's risks change between fits only if its fillings or its mapping do.
             changed = {key: model for key, model in given.items() if model != previous.get(key)}
             risks = risks.copy()
-            for key, risk in _complete(risk_table(changed, later.frame)).items():
+            for key, risk in _complete(risk_table(changed, later.typed)).items():
                 risks[key] = risk
             previous = given
             fitted = candidates.from_published(study.models, risks[seen], outcomes[fit])
             fitted |= candidates.from_learners(planned)
             self.fits[fit] = Fit(given, fitted, risks[folds.unseen(fit)])
         progress("Updated and combined the published models")
-        learning = learn(study, train, later, folds, outcomes, progress)
+        learning = learn(planned, train, later, folds, outcomes, progress)
         self.learners = learning.final
         for fit, learned in learning.unseen.items():
             for name, risk in learned.items():

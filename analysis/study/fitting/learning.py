@@ -9,8 +9,11 @@ import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from analysis.columns import Names
+from analysis.models.encoding import Preparation
 from analysis.models.fitting import Outcomes
 from analysis.models.learners import LEARNERS, make_learner
+from analysis.reading.described.typed import Typed
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.file.spec import Study
 from analysis.study.fitting.folds import FEWEST_EVENTS, NOTHING, Folds, LeftOut
@@ -31,15 +34,24 @@ class Task:
     variable_set: str
     columns: dict[str, str]
     prior: str | None
+    preparation: Preparation
+    seed: int
 
     @property
     def name(self) -> str:
         """The candidate's name."""
         return f"{LEARNERS[self.key]} ({self.variable_set})"
 
-    def table(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def table(self, typed: Typed) -> pd.DataFrame:
         """The learner's predictors."""
-        return predictor_table(frame, self.columns)
+        return predictor_table(typed, self.columns, self.prior)
+
+    def fresh(self) -> Any:
+        """The learner, ready to fit."""
+        score = PUBLISHED[self.prior] if self.prior else None
+        learner = make_learner(self.key, self.seed, score)
+        learner.preparation = self.preparation
+        return learner
 
 
 @dataclass(frozen=True)
@@ -53,16 +65,19 @@ class Learning:
 def tasks(study: Study) -> list[Task]:
     """The learners that a study asks for."""
     found = []
+    declared = Names.of(name for name, keys in study.columns.items() if keys.type == "number")
     for variable_set, names in study.predictors.items():
+        how = Preparation(study.smallest_group, frozenset(n for n in names if n in declared))
         for key in dict.fromkeys(study.learners or LEARNERS):
             prior = study.prior_model(variable_set) if key == "bayesian" else None
             columns = prior.input_columns if prior else {name: name for name in names}
-            found.append(Task(key, variable_set, columns, prior.published if prior else None))
+            score = prior.published if prior else None
+            found.append(Task(key, variable_set, columns, score, how, study.seed))
     return found
 
 
 def learn(
-    study: Study,
+    planned: list[Task],
     train: Patients,
     later: Patients,
     folds: Folds,
@@ -70,17 +85,15 @@ def learn(
     progress: Progress,
 ) -> Learning:
     """Train on `train` where a set was recorded then, and update on each fit's later rows."""
-    planned = tasks(study)
     has_history = min(train.y.sum(), (1 - train.y).sum()) >= FEWEST_EVENTS
     past = train.outcomes() if has_history and planned else None
     work = (len(train.y) + len(later.y)) * len(planned) if len(planned) > 2 else 0
     jobs = (
         delayed(_learn_one)(
             task,
-            study.seed,
-            task.table(train.frame),
+            task.table(train.typed),
             past,
-            task.table(later.frame),
+            task.table(later.typed),
             outcomes,
             folds,
         )
@@ -100,26 +113,22 @@ def learn(
 
 def _learn_one(
     task: Task,
-    seed: int,
     early: pd.DataFrame,
     past: Outcomes | None,
     later: pd.DataFrame,
     outcomes: dict[LeftOut, Outcomes],
     folds: Folds,
 ) -> tuple[Learned, dict[LeftOut, np.ndarray]]:
-    def fresh() -> Any:
-        return make_learner(task.key, seed, score=PUBLISHED[task.prior] if task.prior else None)
-
     risks = {}
     # One thread, so that sums are taken in the same order on any machine.
     with threadpool_limits(1):
         trained = None
         if past is not None and early.notna().any().all():
-            trained = fresh().fit(early, past.y, _sample_weight(past))
+            trained = task.fresh().fit(early, past.y, _sample_weight(past))
         for fit, seen in outcomes.items():
-            step = fresh().fit if trained is None else trained.updated
+            step = task.fresh().fit if trained is None else trained.updated
             learner = step(later[folds.seen(fit)], seen.y, _sample_weight(seen))
-            learned = Learned(learner, task.columns)
+            learned = Learned.of(learner, task.columns)
             risks[fit] = learned.from_predictors(later[folds.unseen(fit)])
             if fit == NOTHING:
                 final = learned

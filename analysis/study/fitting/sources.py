@@ -1,70 +1,81 @@
-"""A fitted candidate: the published models and learners that it draws on, and how it joins them."""
+"""What a candidate draws on: published models, and learners."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Container, Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import PrivateAttr, field_serializer
 
-from analysis.columns import column
-from analysis.models.formula import Combination
-from analysis.reading.values import as_numbers, holds_numbers
-from analysis.study.fitting.given import Given
+from analysis.models.encoding import in_use
+from analysis.models.frozen import parts as frozen
+from analysis.plain import PlainData
+from analysis.reading.described.typed import Typed
+from analysis.scores.catalogue import PUBLISHED
+from analysis.study.fitting.given import Given, built_in_inputs
 
 
-@dataclass(frozen=True)
-class Learned:
-    """A fitted learner, with the cohort's column for each of its predictors."""
+class Learned(PlainData):
+    """A fitted learner, with the cohort's column for each of its predictors.
 
-    learner: Any
+    `learner` is laid out as `analysis.models.frozen.parts` describes.
+    """
+
     columns: dict[str, str]
+    learner: dict[str, Any]
+    _estimator: Any = PrivateAttr(None)
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """Risks for rows of the cohort."""
-        return self.from_predictors(predictor_table(frame, self.columns))
-
-    def from_predictors(self, table: pd.DataFrame) -> np.ndarray:
-        """Risks for rows of a `predictor_table`."""
-        if table.empty:
-            return np.empty(0)
-        # A label that only the held-out rows have counts as a blank, and the report says so.
-        return self.learner.predict_proba(table, strict=False)[:, 1].astype(float)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A model that the study could recommend."""
-
-    combination: Combination
-    sources: Mapping[str, Given | Learned]
-
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """Risks for rows with the cohort's columns."""
-        return self.combination.apply(risk_table(self.sources, frame))
+    @classmethod
+    def of(cls, estimator: Any, columns: dict[str, str]) -> Self:
+        """From a fitted `Learner`."""
+        learned = cls(columns=columns, learner=estimator.parameters())
+        learned._estimator = estimator
+        return learned
 
     @property
-    def fitted(self) -> Any:
-        """What was fitted: a combination, an update, a score's mapping or a learner."""
-        if len(self.combination.members) > 1 or self.combination.scale != "probability":
-            return self.combination
-        ((name, source),) = self.sources.items()
-        if isinstance(source, Learned):
-            return source.learner
-        return self.combination.updates.get(name, source.mapping)
+    def estimator(self) -> Any:
+        """The `Learner` that was fitted, which is not saved."""
+        return self._estimator
+
+    def reads(self, table: Container[str]) -> list[str]:
+        """The columns that it needs."""
+        return [self.columns[name] for name in in_use(self.learner["encoding"])]
+
+    def by_label(self, table: Container[str]) -> list[str]:
+        """The columns in which a new label would silently be taken for some other."""
+        return [] if self.learner["score"] else self.reads(table)
+
+    def risks(self, table: Typed) -> np.ndarray:
+        """Risks for rows of the cohort."""
+        columns = {name: source for name, source in self.columns.items() if source in table}
+        return self.from_predictors(predictor_table(table, columns, self.learner["score"]))
+
+    def from_predictors(self, predictors: pd.DataFrame) -> np.ndarray:
+        """Risks for rows of a `predictor_table`."""
+        if not len(predictors):
+            return np.empty(0)
+        return frozen.predict(self.learner, predictors, strict=False)
+
+    def blanks(self, table: Typed) -> pd.DataFrame:
+        """Which cells are filled in."""
+        return pd.DataFrame({name: table[name].isna() for name in self.reads(table)}, table.index)
+
+    @field_serializer("learner")
+    def _without_arrays(self, learner: dict[str, Any]) -> dict[str, Any]:
+        return frozen.plain(learner)
 
 
-def risk_table(sources: Mapping[str, Any], frame: pd.DataFrame) -> pd.DataFrame:
-    """Each source's risks for the rows of `frame`."""
-    risks = {name: source.predict(frame) for name, source in sources.items()}
-    return pd.DataFrame(risks, index=frame.index)
+Source = Given | Learned
 
 
-def predictor_table(frame: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-    """A learner's predictors. A stray word in a measurement is an error, not a category."""
-    table = {}
-    for name, source in columns.items():
-        values = column(frame, source)
-        is_text = not pd.api.types.is_numeric_dtype(values)
-        table[name] = as_numbers(values) if is_text and holds_numbers(values) else values
-    return pd.DataFrame(table, index=frame.index)
+def risk_table(sources: Mapping[str, Source], table: Typed) -> pd.DataFrame:
+    """Each source's risks for the rows of `table`."""
+    return pd.DataFrame({name: one.risks(table) for name, one in sources.items()}, table.index)
+
+
+def predictor_table(table: Typed, columns: dict[str, str], score: str | None) -> pd.DataFrame:
+    """A learner's predictors or, if it uses a built-in score's terms, that score's inputs."""
+    if score is None:
+        return table.predictors(columns)
+    inputs = tuple(field for field in PUBLISHED[score].inputs if field.name in columns)
+    return built_in_inputs(inputs, columns, table)

@@ -26,7 +26,7 @@ def is_identifier(values: pd.Series) -> bool:
     """
     if _IDENTIFIER_NAME.search(normalise(values.name)):
         return values.nunique() > len(values) / _BINS and values.nunique() > 2
-    if values.dtype.kind not in "iu" or len(values) < 100:
+    if values.dtype.kind not in "iuf" or len(values) < 100 or (values % 1).any():
         return False
     return bool(values.max() - values.min() == len(values) - 1 and values.is_unique)
 

@@ -1,0 +1,1 @@
+"""What each column means: its type, codes, labels and scale."""

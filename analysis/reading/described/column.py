@@ -1,0 +1,291 @@
+"""What a column means. It is settled once, saved with the model, and used again to predict."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.columns import refuse, suggestion
+from analysis.labels import flag, is_among, is_misspelling, meanings, places, spelling
+from analysis.plain import PlainData
+from analysis.reading.dates import as_dates
+from analysis.reading.described.codes import FEW_VALUES
+from analysis.reading.described.scale import Limits, Scale, describe, outside
+from analysis.reading.values import NUMBER, as_numbers, as_risks, holds_numbers, is_cell_error, tidy
+
+Kind = Literal["number", "category", "date"]
+_LETTERED_CODE = r"\d+ ?[A-Za-z]"
+# Rare labels are expected at about the rate at which they were met.
+_MOST_UNSEEN = 0.2
+
+
+class Column(PlainData):
+    """One column of a study.
+
+    Attributes
+    ----------
+    type
+        Settled by `typed`, unless the study file declares it.
+    label, unit, range, recode, blank, missing
+        As in the study file.
+    is_declared
+        Whether the study file gave the type.
+    is_risk, percent
+        Whether it holds a model's risks, and as percentages.
+    value_labels
+        Stata's or SPSS's label for each code.
+    levels
+        A category's labels, commonest first, without those that few patients hold.
+    rare
+        What became of those: "pooled" as one label, or "merged" with the commonest.
+    scale
+        Where a number's values lay.
+    is_sparse
+        Whether too few patients had a value for anything to be learned of it.
+    """
+
+    type: Kind | None = None
+    label: str | None = None
+    unit: str | None = None
+    range: Limits | None = None
+    recode: dict[str, str] = {}
+    blank: str | None = None
+    missing: list[str] = []
+    is_declared: bool = False
+    is_risk: bool = False
+    percent: bool | None = None
+    value_labels: dict[str, str] = {}
+    levels: list[str] | None = None
+    rare: Literal["pooled", "merged"] | None = None
+    scale: Scale | None = None
+    is_sparse: bool = False
+
+    def labelled(self, by_file: Mapping[str, str]) -> Self:
+        """With a file's own value labels. Labels that are all numbers are the values themselves."""
+        if all(re.fullmatch(NUMBER, label.strip()) for label in by_file.values()):
+            return self
+        return self.model_copy(update={"value_labels": self.value_labels | dict(by_file)})
+
+    def typed(self, values: pd.Series, cells: pd.Series) -> tuple[Self, pd.Series]:
+        """This description with its type settled, and the column as floats, labels or dates.
+
+        `values` have been through `interpret`, and `cells` are as the file has them.
+        """
+        if self.type == "category" and pd.api.types.is_string_dtype(cells):
+            values = values if values.dtype == "str" else cells
+        is_plain = not (self.recode or self.missing or self.blank or self.value_labels)
+        if is_plain and values.dtype.kind in "iuf" and self.type in (None, "number"):
+            return self.model_copy(update={"type": "number"}), self._numbers(values)
+        codes, found = pd.factorize(values, use_na_sentinel=False)
+        # Each distinct value keeps the number of its first row, for messages.
+        first = np.unique(codes, return_index=True)[1]
+        distinct = self._amended(values.iloc[first].set_axis(values.index[first]))
+        settled = self.model_copy(update={"type": self.type or self._guess(distinct)})
+        if settled.type == "category":
+            read = settled._labels(distinct, np.bincount(codes, minlength=len(found)))
+        else:
+            read = as_dates(distinct) if settled.type == "date" else settled._numbers(distinct)
+        return settled, read.iloc[codes].set_axis(values.index)
+
+    def learned(self, values: pd.Series, smallest_group: int) -> Self:
+        """With the labels or the scale of these values, of which each patient gives one."""
+        if values.count() < smallest_group:
+            none: dict = {"levels": [], "rare": "merged"} if self.type == "category" else {}
+            return self.model_copy(update={"is_sparse": True, **none})
+        if self.type == "category":
+            counts = values.value_counts().loc[lambda count: count > 0]
+            ranked = sorted(counts.index, key=lambda label: (-counts[label], label))
+            levels = [label for label in ranked if counts[label] >= smallest_group]
+            others = counts.drop(levels).sum()
+            rare = "pooled" if others >= smallest_group else "merged" if others else None
+            return self.model_copy(update={"levels": levels, "rare": rare})
+        if self.type == "number":
+            return self.model_copy(update={"scale": Scale.of(values, smallest_group)})
+        return self
+
+    def holds(self, values: pd.Series, labels: Iterable[str]) -> np.ndarray:
+        """Which values are one of `labels`. A code and its value label both match."""
+        return is_among(values, self._synonyms(labels))
+
+    def as_numbers(self, values: pd.Series) -> pd.Series:
+        """A typed column as numbers: a yes or no as 1 or 0, and a value label as its code."""
+        if self.type != "category":
+            return values if self.type == "number" else self._numbers(values.astype("str"))
+        codes, first = np.unique(values.cat.codes, return_index=True)
+        labels = values.iloc[first[codes >= 0]].astype("str")
+        flags = labels.map(flag).astype(float)
+        numbers = np.full(len(values.cat.categories) + 1, np.nan)
+        if flags.notna().all():
+            numbers[codes[codes >= 0]] = flags
+        else:
+            if not self.value_labels and (flags.notna() & labels.str.isalpha()).any():
+                refuse(labels, flags.isna(), "is not 0/1, yes/no or true/false")
+            numbers[codes[codes >= 0]] = self._numbers(labels)
+        return pd.Series(numbers[values.cat.codes], values.index, name=values.name)
+
+    def as_probabilities(self, values: pd.Series) -> pd.Series:
+        """A typed column of risks, from 0 to 1."""
+        risks = self.as_numbers(values)
+        refuse(risks, risks < 0, "is negative, so not a probability")
+        # Rounded, so that a risk typed as equal to a threshold stays equal to it.
+        return (risks / 100).round(15) if self.percent else risks
+
+    def impossible(self, values: pd.Series) -> tuple[np.ndarray, str]:
+        """Which values no real patient could have, and what is expected of them."""
+        if self.type != "number" or not (self.range or self.scale):
+            return np.zeros(len(values), dtype=bool), ""
+        numbers = values.to_numpy()
+        if self.range or not self.scale:
+            limits = self.range or (None, None)
+            return outside(numbers, limits), f"is not {describe(limits)}"
+        wrong, limits = self.scale.impossible(numbers), self.scale.possible
+        is_code = (wrong & ~outside(numbers, limits)).any()
+        return wrong, f"is {'a code, or ' * int(is_code)}not {describe(limits)}"
+
+    def mismatch(self, values: pd.Series) -> str | None:
+        """How a whole column seems to be on another scale than was learned, if it does."""
+        if self.type != "number":
+            return None
+        present = values.dropna()
+        if self.percent and len(present) and 0 < present.max() <= 1:
+            lowest, lower = (self.scale.usual[0], self.scale.quartiles[0]) if self.scale else (0, 0)
+            is_expected = self.scale is not None and self.scale.quartiles[1] <= 1
+            if len(present) >= (2 if lowest > 1 else 5 if lower > 1 else 10) and not is_expected:
+                return "the model takes percentages, and no value is over 1"
+        if self.scale is None:
+            return None
+        scale = self.scale.model_copy(update={"possible": self.range or self.scale.possible})
+        return scale.mismatch(values, may_shift=self.is_risk)
+
+    def refuse_unseen(self, values: pd.Series) -> None:
+        """Stop at a label that is not one of `levels`, unless it may well be a rare one."""
+        if self.levels is None or not (unseen := values.notna() & ~values.isin(self.levels)).any():
+            return
+        is_excess = unseen.sum() >= 5 and unseen.mean() > _MOST_UNSEEN and self.rare == "merged"
+        for label in values[unseen].unique():
+            is_garbled = any(_is_garbled(label, level) for level in self.levels)
+            if is_garbled or is_excess or not self.rare:
+                raise ValueError(
+                    f"Column {values.name!r}, row {(values == label).idxmax()}: the model has "
+                    f"never seen {label!r}; it knows {', '.join(map(repr, self.levels))}."
+                    f"{suggestion(label, self.levels)}"
+                )
+
+    def _synonyms(self, labels: Iterable[str]) -> list[str]:
+        labels = list(labels)
+        for code, label in self.value_labels.items():
+            if (places([code, label], labels) >= 0).any():
+                labels += [code, label]
+        return labels
+
+    def _amended(self, distinct: pd.Series) -> pd.Series:
+        """Distinct values after `missing`, `recode` and `blank`."""
+        if distinct.dtype.kind == "M" and not (self.missing or self.recode or self.blank):
+            return distinct
+        text = tidy(distinct.astype(object).map(_as_text, na_action="ignore"))
+        amended = text.mask(text.isna(), self.blank) if self.blank else text
+        pairs = [(old, new) for key, new in self.recode.items() for old in self._synonyms([key])]
+        meant = meanings(text, [old for old, _ in pairs])
+        amended = amended.mask(meant >= 0, np.array([*(new for _, new in pairs), ""])[meant])
+        amended = tidy(amended).mask(self.holds(text, self.missing))
+        cause = "is a spreadsheet's error. Correct it, or list it under `missing`"
+        refuse(amended, is_cell_error(amended), cause)
+        return amended
+
+    def _guess(self, distinct: pd.Series) -> Kind:
+        if distinct.dtype.kind == "M":
+            return "date"
+        text = distinct.dropna()
+        is_number = text.str.fullmatch(NUMBER)
+        is_labelled = is_among(text, [*self.value_labels, *self.value_labels.values()])
+        if len(text) and is_labelled.all():
+            return "category"
+        if (is_number | is_labelled).all() or self.is_risk:
+            return "number"
+        lettered = text[~is_number].str.fullmatch(_LETTERED_CODE)
+        units = text[~is_number].str[-1].value_counts()
+        if lettered.all() and units.max() <= FEW_VALUES and not text.str.contains("[.,]").any():
+            return "category"
+        return "number" if holds_numbers(text) else "category"
+
+    def _labels(self, distinct: pd.Series, counts: np.ndarray) -> pd.Series:
+        """One spelling for each label: the learned one, or else the commonest."""
+        text = _translated(
+            distinct.astype("str"), list(self.value_labels), self.value_labels.values()
+        )
+        present = text.notna().to_numpy()
+        flags = text[present].map(flag)
+        keys = flags if flags.notna().all() else text[present].map(_key)
+        ranked = pd.DataFrame(
+            {"key": keys.array, "text": text[present].array, "n": counts[present]}
+        )
+        ranked = ranked.sort_values(["n", "text"], ascending=[False, True])
+        spelt = np.full(len(text), None, dtype=object)
+        spelt[present] = ranked.groupby("key")["text"].transform("first").sort_index()
+        text = pd.Series(spelt, text.index, dtype="str", name=text.name)
+        return _translated(text, self.levels or [], self.levels or []).astype("category")
+
+    def _numbers(self, values: pd.Series) -> pd.Series:
+        if values.dtype.kind not in "iuf":
+            values = _translated(values, list(self.value_labels.values()), self.value_labels)
+            flags = values.map(flag, na_action="ignore")
+            if flags.count() == values.count():
+                values = flags.astype(float)
+        try:
+            numbers = self._risks(values) if self.is_risk else as_numbers(values)
+        except ValueError as error:
+            raise ValueError(f"{error}{self._remedy(values)}") from None
+        refuse(numbers, np.isinf(numbers), "is not a finite number")
+        return numbers
+
+    def _risks(self, values: pd.Series) -> pd.Series:
+        """Risks in the column's own unit, whether or not each has a % sign."""
+        signed = values.dtype == "str" and values.str.endswith("%")
+        if np.any(signed):
+            parts = (
+                as_risks(values.where(rows), self.percent or False) for rows in (signed, ~signed)
+            )
+            risks = next(parts).fillna(next(parts))
+        else:
+            risks = as_risks(values, self.percent)
+        return (risks * 100).round(12) if self.percent else risks
+
+    def _remedy(self, values: pd.Series) -> str:
+        if values.dtype.kind in "iuf":
+            return ""
+        words = values[~values.astype("str").str.fullmatch(f"{NUMBER} ?%?") & values.notna()]
+        if words.empty:
+            return ""
+        name, word = values.name, str(words.iloc[0])
+        remedy = (
+            f' Say what it stands for with `columns: {{{name}: {{recode: {{"{word}": VALUE}}}}}}`, '
+            "or list it under `missing`"
+        )
+        return remedy + ("." if self.is_risk else ". If these are labels, give `type: category`.")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).removesuffix(" 00:00:00")
+
+
+def _key(label: str) -> str:
+    text = spelling(label)
+    return str(int(text)) if text.isascii() and text.isdigit() and len(text) < 100 else text
+
+
+def _translated(text: pd.Series, old: Sequence[str], new: Iterable[str]) -> pd.Series:
+    if not old:
+        return text
+    meant = meanings(text, old)
+    return text.mask(meant >= 0, np.array([*new, ""])[meant])
+
+
+def _is_garbled(label: str, level: str) -> bool:
+    """Whether a label is a slip or a short form of a known one, as M is of male."""
+    short, long = sorted((spelling(label), spelling(level)), key=len)
+    is_initial = short.isalpha() and len(short) <= 3 < len(long) and long.startswith(short)
+    return is_initial or is_misspelling(label, level)

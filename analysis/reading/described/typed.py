@@ -1,0 +1,96 @@
+"""A table whose columns have been read as their descriptions say."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.columns import Names, column, matching, normalise
+from analysis.reading.described.column import Column
+from analysis.reading.tables import interpret
+
+OTHER = "other (pooled)"
+
+
+@dataclass(frozen=True)
+class Typed:
+    """Floats, categoricals and dates, with each column's description. Names match in any case."""
+
+    frame: pd.DataFrame
+    columns: dict[str, Column]
+
+    @classmethod
+    def read(
+        cls, cells: pd.DataFrame, columns: Mapping[str, Column], rows: pd.Index | None = None
+    ) -> Self:
+        """Read the described columns of a file's cells or any DataFrame, in all or some `rows`."""
+        chosen = slice(None) if rows is None else cells.index.isin(rows)
+        table = interpret(cells, columns)
+        by_file = table.attrs.get("value_labels", {})
+        labels = {normalise(name): given for name, given in by_file.items()}
+        values, settled = {}, {}
+        for name, about in columns.items():
+            read = column(table if matching(table, name) else cells, name)
+            raw = column(cells, name)
+            about = about.labelled(labels.get(normalise(name), {}))
+            settled[name], values[name] = about.typed(read[chosen], raw[chosen])
+        frame = pd.DataFrame({name: one.array for name, one in values.items()}, cells.index[chosen])
+        return cls(frame, settled)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.columns or name in Names.of(self.columns)
+
+    def __getitem__(self, name: str) -> pd.Series:
+        return self.frame[name] if name in self.columns else column(self.frame, name)
+
+    @property
+    def index(self) -> pd.Index:
+        """The rows' numbers."""
+        return self.frame.index
+
+    def about(self, name: str) -> Column:
+        """A column's description."""
+        return self.columns[self.spelt(name)]
+
+    def spelt(self, name: str) -> str:
+        """A column's name as `columns` has it."""
+        if name in self.columns:
+            return name
+        return {normalise(known): known for known in self.columns}[normalise(name)]
+
+    def take(self, chosen: np.ndarray) -> Self:
+        """The rows where `chosen` is true."""
+        return type(self)(self.frame[chosen], self.columns)
+
+    def numbers(self, name: str) -> pd.Series:
+        """A column as numbers; see `Column.as_numbers`."""
+        return self.about(name).as_numbers(self[name])
+
+    def holds(self, name: str, labels: Iterable[str]) -> np.ndarray:
+        """Which rows hold one of `labels`; see `Column.holds`."""
+        return self.about(name).holds(self[name], labels)
+
+    def pooled(self, name: str) -> pd.Series:
+        """A column in which labels that few patients hold have all become `OTHER`."""
+        values, levels = self[name], self.about(name).levels
+        if levels is None or values.cat.categories.isin(levels).all():
+            return values
+        kept = values.cat.set_categories([*(level for level in levels if level != OTHER), OTHER])
+        return kept.mask(kept.isna() & values.notna(), OTHER)
+
+    def predictors(self, columns: Mapping[str, str]) -> pd.DataFrame:
+        """A learner's table, under its own names, with nothing that comes from a few patients."""
+        table = {}
+        for name, source in columns.items():
+            about, values = self.about(source), self.pooled(source)
+            if about.levels == [] or about.is_sparse:
+                values = pd.Series(np.nan, self.index)
+            elif about.levels and about.rare != "pooled" and OTHER in values.cat.categories:
+                values = values.mask(values == OTHER, about.levels[0])
+            table[name] = values
+        return pd.DataFrame(table, self.index)

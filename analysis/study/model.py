@@ -1,0 +1,142 @@
+"""A fitted candidate. The same object is judged in the study, saved, and used to predict."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.columns import Names, normalise
+from analysis.labels import places
+from analysis.models.formula import Combination
+from analysis.plain import PlainData
+from analysis.reading.described.column import Column
+from analysis.reading.described.typed import Typed
+from analysis.scores.base import Scored
+from analysis.study.fitting.given import Given
+from analysis.study.fitting.sources import Learned, Source, risk_table
+
+
+class SavedModel(PlainData):
+    """A model with all that it needs to give a new patient's risk."""
+
+    name: str
+    horizon: float | None = None
+    unit: str | None = None
+    columns: dict[str, Column]
+    combination: Combination
+    published: dict[str, Given] = {}
+    learners: dict[str, Learned] = {}
+
+    @classmethod
+    def of(
+        cls, combination: Combination, sources: Mapping[str, Source], table: Typed, **about: Any
+    ) -> Self:
+        """A combination with the sources that it gives weight to, and the columns they read."""
+        used = {name: sources[name] for name in combination.needed}
+        by_label = Names.of(name for one in used.values() for name in one.by_label(table))
+        names = (table.spelt(name) for one in used.values() for name in one.reads(table))
+        return cls(
+            **about,
+            columns={name: _shareable(table.about(name), name in by_label) for name in names},
+            combination=combination,
+            published={key: one for key, one in used.items() if isinstance(one, Given)},
+            learners={key: one for key, one in used.items() if isinstance(one, Learned)},
+        )
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        """The published models and learners that it joins."""
+        return {**self.published, **self.learners}
+
+    @property
+    def fitted(self) -> Any:
+        """What was fitted: a combination, an update, a score's mapping or a learner."""
+        if len(self.combination.members) > 1 or self.combination.scale != "probability":
+            return self.combination
+        ((name, source),) = self.sources.items()
+        if isinstance(source, Learned):
+            return source.estimator
+        return self.combination.updates.get(name, source.mapping)
+
+    def predict(self, frame: pd.DataFrame, same_units: bool = False) -> np.ndarray:
+        """Each row's risk, or NaN if the row is impossible or the model does not apply to it.
+
+        Parameters
+        ----------
+        frame
+            The patients, with columns named, coded and measured as in the study.
+        same_units
+            Go on, even if a column seems to be on another scale than in the study.
+        """
+        return self.assess(self.read(frame), same_units).values.to_numpy()
+
+    def read(self, frame: pd.DataFrame) -> Typed:
+        """The model's columns of `frame`, read as they were in the study."""
+        present = Names.of(frame)
+        needed = Names.of(
+            name
+            for one in self.sources.values()
+            for name in one.reads(present if _is_built_in(one) else Names.of(self.columns))
+        )
+        columns = {name: about for name, about in self.columns.items() if name in needed}
+        return Typed.read(frame, columns)
+
+    def assess(self, table: Typed, same_units: bool = False) -> Scored:
+        """Each row's risk, or else the reason for giving none."""
+        reasons = np.full(len(table), None, dtype=object)
+        for name, about in reversed(table.columns.items()):
+            about.refuse_unseen(table[name])
+            if not same_units and (cause := about.mismatch(table[name])):
+                raise ValueError(
+                    f"Column {name!r} seems to be on another scale than in the study: {cause}. "
+                    "Convert it or, if the units and codes are the same, give --same-units."
+                )
+            is_impossible, cause = about.impossible(table[name])
+            reasons[is_impossible] = f"{name} {cause}"
+        if table.columns:
+            reasons[table.frame.isna().all(axis="columns").to_numpy()] = "every input is blank"
+
+        usable = pd.isna(reasons)
+        rows = Typed(table.frame.reset_index(drop=True), table.columns).take(usable)
+        risks = np.full(len(table), np.nan)
+        risks[usable] = self.combination.apply(risk_table(self.sources, table.take(usable)))
+        unscored = rows.take(np.isnan(risks[usable]))
+        for key, given in self.published.items() if len(unscored) else ():
+            found = given.ineligible(unscored)
+            reasons[found.index] = f"{key}: " + found
+        return Scored(pd.Series(risks, table.index), pd.Series(reasons, table.index, dtype="str"))
+
+    def imputed(self, table: Typed) -> dict[str, int]:
+        """How many blanks are filled in each column."""
+        blanks = (one.blanks(table).sum().items() for one in self.sources.values())
+        counts = {normalise(name): (name, int(n)) for one in blanks for name, n in one if n}
+        return dict(counts.values())
+
+    def describe(self) -> pd.DataFrame:
+        """Each member's weight, and the intercept and slope applied to it first, if any."""
+        rows = []
+        for name in self.combination.needed:
+            mapping = self.published[name].mapping if name in self.published else None
+            step = self.combination.updates.get(name, mapping)
+            line = (step.intercept, step.slope) if step else (np.nan, np.nan)
+            rows.append((name, self.combination.members[name], *line))
+        return pd.DataFrame(rows, columns=["member", "weight", "intercept", "slope"])
+
+
+def _is_built_in(source: Source) -> bool:
+    return isinstance(source, Given) and source.model.published is not None
+
+
+def _shareable(about: Column, is_read_by_label: bool) -> Column:
+    """Without the value labels of codes that few patients hold."""
+    if about.levels is None:
+        return about
+    known = [*about.levels, *about.missing, *about.recode]
+    labels = {
+        code: label
+        for code, label in about.value_labels.items()
+        if (places([code, label], known) >= 0).any()
+    }
+    levels = about.levels if is_read_by_label else None
+    return about.model_copy(update={"value_labels": labels, "levels": levels})

@@ -1,0 +1,44 @@
+"""The columns that `riskbook evaluate` is given, read by the same rules as a study's."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.columns import Names, normalise
+from analysis.reading.described.column import Column
+from analysis.reading.described.typed import Typed
+from analysis.study.file.spec import NONE
+from analysis.study.patients.meaning import refuse_ticks
+from analysis.study.patients.repeats import names_patients, refuse_repeats
+
+
+def evaluation_inputs(
+    cells: pd.DataFrame,
+    outcome: str,
+    risks: list[str],
+    event: str | None,
+    competing: list[str],
+    percent: bool | None,
+    time: str | None,
+    cluster: str | None,
+    patient: str | None,
+) -> tuple[pd.Series, dict[str, pd.Series], dict[str, Any]]:
+    """The outcome, the risks and the design keywords."""
+    groups = {"cluster": cluster, "patient": None if normalise(patient) == NONE else patient}
+    columns = {name: Column(type="category") for name in (outcome, *groups.values()) if name}
+    columns |= {time: Column(type="number")} if time else {}
+    table = Typed.read(cells, columns)
+    scored = Typed.read(cells, dict.fromkeys(risks, Column(is_risk=True, percent=percent)))
+    if patient is None and not names_patients(cluster):
+        refuse_repeats(cells, Names.of([*columns, *risks]), "--patient")
+    y = table[outcome]
+    refuse_ticks(y)
+
+    def as_shown(label: str) -> str:
+        return next(iter(y[table.holds(outcome, [label])].iloc[:1]), label)
+
+    design = {key: table[name] for key, name in (groups | {"time": time}).items() if name}
+    design |= {"event": event and as_shown(event), "competing": [*map(as_shown, competing)] or None}
+    if event is None and set(table.about(outcome).value_labels) == {"0", "1"}:
+        y = table.numbers(outcome)
+    return y, {name: scored.about(name).as_probabilities(scored[name]) for name in risks}, design

@@ -1,0 +1,86 @@
+"""Noticing that a table has several rows for one patient."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from analysis.columns import Names, normalise
+
+_PATIENT_NAME = re.compile(
+    r"^(id|pid|mrn|ssn|seqn|eid|patient|subject|participant|person|usubjid|uniquepid)$"
+    r"|(^|[\W_])(pat|pt|patient|subj|subject|participant|person|record|case|study|nhs|unique|stay|"
+    r"icustay|hadm|admission|encounter)[a-z]*[\W_]?(id|no|nr|nbr|num|number|identifier|key)\W?$"
+    r"|[\W_](mrn|pid)$"
+)
+_GROUP_NAME = re.compile(
+    "hosp|site|cent(re|er)|ward|surgeon|clinic|practi[cs]e|doctor|physician|provider|cluster|"
+    "region|facility|strat|pair|match|date|day|time|month|year"
+)
+_MOST_ROWS_A_PATIENT = 100
+_FEWEST_PATIENTS = 20
+_COMPARED_COLUMNS = 50
+
+
+def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> None:
+    """Stop if a column that the study does not use seems to name patients, and repeats."""
+    for place in np.argsort([not names_patients(name) for name in frame], kind="stable"):
+        name, values = frame.columns[place], frame.iloc[:, place]
+        if name in used or values.dtype.kind in "Mb" or _has_fractions(values):
+            continue
+        is_named = names_patients(name)
+        if not is_named and _GROUP_NAME.search(normalise(name)):
+            continue
+        sizes = values.value_counts()
+        repeats = int(sizes.sum() - len(sizes))
+        fewest = max(3 if is_named else _FEWEST_PATIENTS, len(frame) / _MOST_ROWS_A_PATIENT)
+        if not repeats or len(sizes) < fewest:
+            continue
+        may_name = place == 0 or str(name).casefold().endswith("id")
+        if is_named or _are_even(sizes) or (may_name and _rows_agree(frame, place)):
+            raise ValueError(
+                f"In {repeats:,} of the rows, {name!r} repeats an earlier value. If such rows are "
+                f"one patient's, give `{key} {name}`. If every row is a different patient, "
+                f"give `{key} none`."
+            )
+    sizes = frame.loc[:, [name in used for name in frame]].value_counts(dropna=False)
+    if len(sizes) >= 2 * _FEWEST_PATIENTS and _are_even(sizes):
+        raise ValueError(
+            f"Nearly every row is there {sizes.mode().iloc[0]} times. Remove the repeats or name "
+            f"the column of patients. If they are all different, give `{key} none`."
+        )
+
+
+def names_patients(name: object) -> bool:
+    """Whether a column's name says that it tells patients apart.
+
+    >>> names_patients("patientunitstayid"), names_patients("hospitalid"), names_patients("opioid")
+    (True, False, False)
+    """
+    return bool(_PATIENT_NAME.search(normalise(name)))
+
+
+def _has_fractions(values: pd.Series) -> bool:
+    return bool((pd.to_numeric(values.head(50), errors="coerce") % 1 > 0).any())
+
+
+def _are_even(sizes: pd.Series) -> bool:
+    """Whether nearly every value is repeated equally often, which chance never brings about."""
+    usual = sizes.mode().iloc[0]
+    return 1 < usual <= 20 and (sizes % usual == 0).mean() > 0.9
+
+
+def _rows_agree(frame: pd.DataFrame, place: int) -> bool:
+    """Whether rows that share a value also share two things that strangers seldom would."""
+    group = pd.factorize(frame.iloc[:, place])[0]
+    order = np.argsort(group, kind="stable")
+    is_pair = (np.diff(group[order]) == 0) & (group[order[1:]] >= 0)
+    if is_pair.sum() < 5 or group.max() < len(frame) / 20:
+        return False
+    luck = 0.0
+    for other in np.setdiff1d(np.arange(min(frame.shape[1], _COMPARED_COLUMNS)), [place]):
+        codes = pd.factorize(frame.iloc[:, other], use_na_sentinel=False)[0]
+        is_copy = len(pd.unique(codes * (group.max() + 2) + group)) == codes.max() + 1
+        if not is_copy and np.mean(np.diff(codes[order])[is_pair] == 0) > 0.95:
+            luck += np.log(np.sum((np.bincount(codes) / len(codes)) ** 2))
+    return luck < np.log(0.02)
