@@ -6,7 +6,6 @@ from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 NO_EVENT, EVENT, COMPETING = 0, 1, 2
 # Fewer survivors than this cannot speak for the rest, if each stands for more than this many.
@@ -87,9 +86,7 @@ class Target:
         """
         whole = self
         if self.prevalence is not None:
-            before = np.bincount(self.y, replace(self, prevalence=None).row_weights)
-            factors = np.bincount(self.y, self.row_weights) / before
-            whole = replace(self, prevalence=None, sampling_weights=self._sampled * factors[self.y])
+            whole = replace(self, prevalence=None, sampling_weights=self.baseline_weights)
         part = whole.take(chosen)
         is_one_centre = part.centre is not None and np.ptp(part.centre) == 0
         return replace(part, centre=None) if is_one_centre else part
@@ -117,17 +114,17 @@ class Target:
         if self.time is None or not self.is_censored.any():
             return None
         step = np.searchsorted(np.unique(self.time[self.is_censored]), self.time)
-        return FollowUp(self.is_censored, step, self._sampled)
+        return FollowUp(self.is_censored, step, self.sampled)
 
     @cached_property
     def row_weights(self) -> np.ndarray:
         """Sampling, censoring and case-control weights, which make the rows the population."""
-        weights = self._sampled[:, None]
-        if self.follow_up is not None:
-            weights = self.follow_up.weights(np.ones_like(weights))
-        if self.prevalence is not None:
-            weights = at_prevalence(self.y, self.prevalence, weights)
-        return weights[:, 0]
+        return self._followed_weights * self.class_factors(self._followed_weights)[self.y]
+
+    @cached_property
+    def baseline_weights(self) -> np.ndarray:
+        """`row_weights` without the censoring: for what is known of everyone, such as risks."""
+        return self.sampled * self.class_factors(self._followed_weights)[self.y]
 
     @cached_property
     def weights(self) -> np.ndarray | None:
@@ -190,9 +187,25 @@ class Target:
             )
         return None
 
-    @property
-    def _sampled(self) -> np.ndarray:
+    @cached_property
+    def sampled(self) -> np.ndarray:
+        """`sampling_weights`, or 1 for everyone."""
         return np.ones(len(self)) if self.sampling_weights is None else self.sampling_weights
+
+    def class_factors(self, weights: np.ndarray) -> np.ndarray:
+        """What the controls' and the cases' `weights` are multiplied by to give the prevalence.
+
+        They then average 1. Weights that lack cases or controls, in any column, give NaN.
+        """
+        if self.prevalence is None:
+            return np.ones((2, *weights.shape[1:]))
+        totals = np.einsum("ci,i...->c...", np.array([1.0 - self.y, self.y]), weights)
+        wanted = len(self) * np.array([1 - self.prevalence, self.prevalence])
+        return (wanted / np.where(totals.all(axis=0), totals, np.nan).T).T
+
+    @cached_property
+    def _followed_weights(self) -> np.ndarray:
+        return self.sampled if self.follow_up is None else self.follow_up.weights()
 
     def _by_horizon(self, status: int) -> np.ndarray:
         ended = self.status == status
@@ -212,30 +225,10 @@ class FollowUp:
     step: np.ndarray
     sampling_weights: np.ndarray
 
-    def weights(self, counts: np.ndarray) -> np.ndarray:
-        """Censoring weights for each column of `counts`, the copies taken of each patient."""
-        weights = self.sampling_weights[:, None] * counts
-        censored = self._by_step @ (weights * self.is_censored[:, None])
-        later = np.cumsum((self._by_step @ weights)[:0:-1], axis=0)[::-1]
-        # The weight of those censored at each step passes to those still followed.
+    def weights(self) -> np.ndarray:
+        """The sampling weights, with those of the censored passed on to those still followed."""
+        censored = np.bincount(self.step, self.sampling_weights * self.is_censored)
+        later = np.cumsum(np.bincount(self.step, self.sampling_weights)[:0:-1])[::-1]
         passed_on = np.divide(censored[:-1], later, out=np.zeros_like(later), where=later > 0)
-        inflation = np.ones_like(censored)
-        np.cumprod(1 + passed_on, axis=0, out=inflation[1:])
-        weights *= inflation[self.step]
-        weights[self.is_censored] = 0
-        return weights
-
-    @cached_property
-    def _by_step(self) -> sparse.csr_array:
-        rows = len(self.step)
-        return sparse.csr_array((np.ones(rows), (self.step, np.arange(rows))))
-
-
-def at_prevalence(y: np.ndarray, prevalence: float, weights: np.ndarray) -> np.ndarray:
-    """Each column of `weights`, rescaled to average 1 and give an event rate of `prevalence`.
-
-    A column that lacks cases or controls becomes NaN.
-    """
-    totals = np.stack([weights[y == 0].sum(axis=0), weights[y == 1].sum(axis=0)])
-    totals[:, ~totals.all(axis=0)] = np.nan
-    return weights * (len(y) * np.array([[1 - prevalence], [prevalence]]) / totals)[y]
+        inflation = np.append(1, np.cumprod(1 + passed_on))
+        return self.sampling_weights * inflation[self.step] * ~self.is_censored

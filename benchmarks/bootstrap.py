@@ -21,6 +21,7 @@ from usage import peak_gigabytes
 from analysis.inference.bootstrap.lanes import LANES
 from analysis.inference.bootstrap.measuring import replicates
 from analysis.inference.bootstrap.resampling import Resampler, resampled_weights
+from analysis.inference.bootstrap.spread import Bootstrap
 from analysis.inputs import check
 from analysis.metrics.request import CEM_GRID
 
@@ -83,11 +84,11 @@ def main() -> None:
     rows = [np.repeat(np.arange(PATIENTS), each.astype(int)) for each in weights[:LOOP_RESAMPLES]]
     # A plain bootstrap draws its rows in no order, which matters to the time of a sort.
     rows = [np.random.default_rng(SEED).permutation(each) for each in rows]
-    by_scors, resampler = presorted_scors(y, risks), Resampler(sample)
+    by_scors, resampler = presorted_scors(y, risks), Resampler(Bootstrap(sample, RESAMPLES, SEED))
 
     def draw() -> None:
         for number in range(0, RESAMPLES, LANES):
-            resampler.block(SEED, number // LANES)
+            resampler.block(number // LANES)
 
     tasks: dict[str, tuple[Callable[[], Any], int]] = {
         "riskbook": (

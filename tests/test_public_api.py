@@ -1,5 +1,7 @@
 """The public functions, given the forms of input that people really pass."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,12 +63,13 @@ def test_a_perfect_auc_is_not_certain(design):
     assert_allclose(found[["lower", "upper"]], [[bound, 1], [0, 1 - bound]], atol=1e-12)
 
 
-def test_a_difference_in_auc_without_variance_is_flagged():
+def test_a_difference_in_auc_without_variance_has_no_interval():
     risks = {"flat": [0.5] * 10, "perfect": 0.2 + Y / 2}
-    with pytest.warns(UserWarning, match="overstate"):
-        analysis.paired_delong(Y, risks)
-    with pytest.warns(UserWarning, match="overstate"):
-        analysis.compare(Y, risks, metrics="auc", prevalence=0.1)
+    for function in (analysis.paired_delong, partial(analysis.compare, metrics="auc")):
+        with pytest.warns(UserWarning, match="no interval"):
+            found = function(Y, risks, prevalence=0.1)
+        assert found["estimate"].item() == pytest.approx(0.5)
+        assert found[["lower", "upper", "p_value", "se"]].isna().all(axis=None)
 
 
 def test_one_patient_gives_no_interval():

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import model_place
-from analysis.inference.bootstrap.intervals import inflation, simultaneous_intervals, standard_error
-from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
+from analysis.inference.bootstrap.intervals import gap_inflation, simultaneous_intervals
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer, Resamples
+from analysis.inference.bootstrap.spread import spread_of
 from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inference.undefined import (
     warn_of_gaps,
@@ -47,7 +48,7 @@ def compare(
         p-values hold for all models at once, within one metric and threshold. No p-value is below
         1 / (`n_boot` + 1). A model that cannot differ from the reference gets 0, with p = 1. For
         a measure that a few patients can sway, the interval is longer on the side towards which
-        the replicates are skewed.
+        the replicates are skewed. A difference in ECE allows for the noise in each model's bins.
 
     Examples
     --------
@@ -110,17 +111,17 @@ def compare_pairs(
 
 
 def differences(
-    measurer: Measurer, values: np.ndarray, models: list[int], references: list[int]
+    measurer: Measurer, resamples: Resamples, models: list[int], references: list[int]
 ) -> dict[str, np.ndarray]:
-    """The numeric columns of `compare`, from the replicates `values`, for models by place."""
-    sample = measurer.sample
+    """The numeric columns of `compare`, for models by place."""
+    sample, spread, values = measurer.sample, resamples.spread, resamples.values
     estimates = measurer.estimates[models] - measurer.estimates[references]
     lower = upper = p_values = errors = np.full_like(estimates, np.nan)
     if len(values):
         paired = values[:, models] - values[:, references]
-        errors = standard_error(paired, sample)
+        errors = spread.error(paired)
         # Equal measures can differ by rounding, which must not pass for a precise finding.
-        rounding = 1e-13 + 1e-7 * standard_error(values, sample)[references]
+        rounding = 1e-13 + 1e-7 * spread.error(values)[references]
         estimates = np.where((np.abs(estimates) < rounding) & (errors < rounding), 0, estimates)
         errors = np.where(errors < rounding, 0, errors)
         # A gap that no resample moves, as between AUCs of 1 and 0.5, is not thereby certain.
@@ -128,10 +129,11 @@ def differences(
         errors[(errors == 0) & (estimates != 0) & is_auc] = np.nan
         tails = np.array([METRICS[name].has_long_tail for name, _ in measurer.request.rows])
         floors = smallest_errors(sample, measurer.request, models, references)
+        biases = _biases(measurer, resamples)[[models, references]] * (errors > 0)
         lower, upper, p_values = simultaneous_intervals(
-            estimates, paired, errors, sample, tails, floors
+            estimates, paired, errors, spread, tails, floors, biases
         )
-        errors = np.maximum(errors, floors) * inflation(sample)
+        errors = np.maximum(errors, floors)
     found = {"estimate": estimates, "lower": lower, "upper": upper, "p_value": p_values}
     return found | {"se": errors, "se_scale": np.full(estimates.shape, "identity")}
 
@@ -147,11 +149,18 @@ def split_reference(names: pd.Index, reference: Any) -> tuple[int, list[int]]:
 def _compare(
     measurer: Measurer, models: list[int], references: list[int], n_boot: int, seed: int
 ) -> pd.DataFrame:
-    values = measurer.resample(n_boot, seed)
-    table = measurer.table(models, **differences(measurer, values, models, references))
+    resamples = measurer.resample(spread_of(measurer.sample, n_boot, seed))
+    table = measurer.table(models, **differences(measurer, resamples, models, references))
     warn_of_gaps(table, has_intervals=n_boot > 0)
-    warn_of_undefined_resamples(measurer.table(), values, ~np.isnan(measurer.estimates))
+    warn_of_undefined_resamples(measurer.table(), resamples.values, ~np.isnan(measurer.estimates))
     return table
+
+
+def _biases(measurer: Measurer, resamples: Resamples) -> np.ndarray:
+    """The most that noise adds, on average, to each model's measures: it inflates only ECE."""
+    gaps = zip(measurer.gaps, resamples.gaps, strict=True)
+    inflation = [max(gap_inflation(*own, resamples.spread).mean(), 0) for own in gaps]
+    return np.outer(inflation, [name == "ece" for name, _ in measurer.request.rows])
 
 
 def _two(pair: Any) -> tuple[Any, ...]:

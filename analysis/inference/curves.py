@@ -6,11 +6,11 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from analysis.inference.bootstrap.intervals import Z, multiplier
-from analysis.inference.bootstrap.resampling import resampled_weights
+from analysis.inference.bootstrap.resampling import Resampler
+from analysis.inference.bootstrap.spread import Bootstrap, Jackknife, spread_of
 from analysis.inference.strategies import evaluate_rules
 from analysis.inputs import Design, Sample, check
-from analysis.metrics.cutoffs import Ranking
+from analysis.metrics.cutoffs import roc
 from analysis.metrics.smoothing import observed_rate, smoother
 from analysis.notes import Note
 from analysis.resources import DEFAULT_SEED
@@ -57,7 +57,8 @@ def calibration_curve(
     """
     sample = check(y, risks, **design)
     pools = {model: _Pool(sample.y, risk.to_numpy()) for model, risk in sample.risks.items()}
-    for weights in resampled_weights(sample, n_boot, seed):
+    spread = spread_of(sample, n_boot, seed)
+    for weights in Resampler(spread).each():
         for pool in pools.values():
             pool.add(weights)
     curves = []
@@ -67,9 +68,7 @@ def calibration_curve(
         estimate = observed_rate(sample, model, points)
         band = np.full((2, len(points)), np.nan)
         if n_boot and not np.isnan(estimate).any():
-            band = _band(smoother(sample, risk)(*pool.counts(), points), model)
-            # Few centres call for a wider band, as they do for wider intervals in `evaluate`.
-            band = estimate + (band - estimate) * multiplier(sample) / Z
+            band = _band(estimate, smoother(sample, risk)(*pool.counts(), points), spread, model)
         estimate, lower, upper = np.clip([estimate, *band], 0, 1)
         curve = {"risk": points, "estimate": estimate, "lower": lower, "upper": upper}
         curves.append(pd.DataFrame({"model": model} | curve))
@@ -129,10 +128,10 @@ def roc_curve(y: Any, risks: Any, **design: Unpack[Design]) -> pd.DataFrame:
     sample = check(y, risks, **design)
     curves = []
     for model, risk in sample.risks.items():
-        if (roc := Ranking(sample.y, risk.to_numpy(), sample.weights).roc()) is None:
+        if (found := roc(sample.y, risk.to_numpy(), sample.weights)) is None:
             raise ValueError("A ROC curve needs events and non-events, but the outcome has one.")
-        rates = {"sensitivity": roc.sensitivity, "specificity": roc.specificity}
-        curves.append(pd.DataFrame({"model": model, "threshold": roc.thresholds} | rates))
+        rates = {"sensitivity": found.sensitivity, "specificity": found.specificity}
+        curves.append(pd.DataFrame({"model": model, "threshold": found.thresholds} | rates))
     return pd.concat(curves, ignore_index=True)
 
 
@@ -185,11 +184,17 @@ def _points(risk: np.ndarray) -> np.ndarray:
     return np.union1d(dense, np.linspace(dense[0], dense[-1], _POINTS))
 
 
-def _band(curves: np.ndarray, model: Any) -> np.ndarray:
+def _band(estimate: np.ndarray, curves: np.ndarray, spread: Bootstrap, model: Any) -> np.ndarray:
     usable = curves[~np.isnan(curves).any(axis=1)]
     if failed := len(curves) - len(usable):
         FailedCurves(model=model, count=failed, resamples=len(curves)).tell()
-    return np.quantile(usable if len(usable) else curves, [0.025, 0.975], axis=0)
+    if isinstance(spread, Jackknife):
+        # On this scale the variance of a rate does not depend on the rate.
+        centre, angles = (np.arcsin(np.sqrt(np.clip(rates, 0, 1))) for rates in (estimate, curves))
+        margin = spread.reach() * spread.error(angles)
+        return np.sin(np.clip([centre - margin, centre + margin], 0, np.pi / 2)) ** 2
+    band = np.quantile(usable if len(usable) else curves, [0.025, 0.975], axis=0)
+    return estimate + (band - estimate) * spread.widening
 
 
 def _default_thresholds(sample: Sample) -> np.ndarray:

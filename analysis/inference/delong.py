@@ -37,7 +37,10 @@ def paired_delong(
     """
     sample = check(y, risks, **design)
     if sample.cluster is not None or sample.is_weighted_within_class:
-        raise ValueError("DeLong's test allows no weights, censoring or centres. Use `compare`.")
+        raise ValueError(
+            "DeLong's test allows no weights, censoring, centres or repeated patients. "
+            "Use `compare`."
+        )
     base, others = split_reference(sample.risks.columns, reference)
     columns = [values.to_numpy() for _, values in sample.risks.items()]
     base_cases, base_controls = placements(sample.y, columns[base])

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.bootstrap.intervals import (
-    Z,
-    inflation,
+    gap_interval,
     single_interval,
-    standard_error,
     widened_if_separated,
 )
-from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer, Resamples
 from analysis.inference.bootstrap.resampling import check_resampling
+from analysis.inference.bootstrap.spread import Z, spread_of
 from analysis.inference.bootstrap.unseen import smallest_errors
 from analysis.inference.delong import auc_error
 from analysis.inference.undefined import warn_of_gaps, warn_of_undefined_resamples
@@ -102,8 +101,9 @@ def evaluate(
     For independent, unweighted patients, the AUC has DeLong's interval, O/E one on the log
     scale, and the calibration regressions Wald intervals. Every other interval comes from the
     bootstrap's standard error, on a scale that suits the measure, and with allowance for a long
-    tail and for few centres. ECE is biased upwards, so its interval is too high for a well
-    calibrated model. An AUC of 0 or 1 has no estimable variance, and gets a conservative bound.
+    tail. With up to 200 centres the error is the jackknife's, which leaves out each in turn, and
+    the interval is Student's. Noise inflates ECE, so its interval reaches further below it than
+    above. An AUC of 0 or 1 has no estimable variance, and gets a conservative bound.
     Net benefit allows for unseen events where few patients reach the threshold.
 
     Examples
@@ -121,26 +121,31 @@ def evaluate(
     return _by_group(*check_grouped(y, risks, by, **design_of(options)), request, n_boot, seed)
 
 
-def results(measurer: Measurer, values: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns of `evaluate` that follow the labels, from the replicates `values`."""
-    sample = measurer.sample
+def results(measurer: Measurer, resamples: Resamples | None) -> dict[str, np.ndarray]:
+    """The columns of `evaluate` that follow the labels."""
+    if resamples is None:
+        return _columns(measurer, measurer.estimates)
+    sample, spread = measurer.sample, resamples.spread
     names = np.array([name for name, _ in measurer.request.rows])
     found, errors = np.empty((2, *measurer.estimates.shape)), np.empty(measurer.estimates.shape)
     floors = smallest_errors(sample, measurer.request, range(len(measurer.models)))
     for name in dict.fromkeys(names.tolist()):
         metric, rows = METRICS[name], names == name
         estimates = measurer.estimates[:, rows]
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             if _has_formula(measurer, name):
                 places = range(len(estimates))
                 error = np.array([[_formula_error(measurer, name, place)] for place in places])
                 reach = Z * np.array([-error, error])
                 interval = estimates * np.exp(reach) if name == "oe_ratio" else estimates + reach
             else:
-                own = values[..., rows]
-                interval = single_interval(metric, estimates, own, sample, floors[:, rows])
-                error = standard_error(np.log(own) if metric.scale == "log" else own, sample)
-                error = np.maximum(error, floors[:, rows]) * inflation(sample)
+                values = resamples.values[..., rows]
+                interval, error = single_interval(
+                    metric, estimates, values, spread, floors[:, rows]
+                )
+            if name == "ece":
+                gaps = zip(measurer.gaps, resamples.gaps, strict=True)
+                interval = np.array([gap_interval(*own, spread) for own in gaps]).T[..., None]
             if name == "auc":
                 interval = widened_if_separated(interval, estimates, sample)
                 error = np.where(error > 1e-12, error / (estimates * (1 - estimates)), np.nan)
@@ -162,13 +167,14 @@ def _evaluate(measurer: Measurer, n_boot: int, seed: int) -> pd.DataFrame:
     check_resampling(measurer.sample, n_boot, seed)
     estimates = measurer.estimates
     by_formula = [_has_formula(measurer, name) for name, _ in measurer.request.rows]
-    values = measurer.resample(
-        0 if all(by_formula) else n_boot, seed, with_fits=not _has_formula(measurer, "auc")
-    )
-    table = measurer.table(**results(measurer, values) if n_boot else _columns(measurer, estimates))
+    spread = spread_of(measurer.sample, 0 if all(by_formula) else n_boot, seed)
+    resamples = measurer.resample(spread, with_fits=not _has_formula(measurer, "auc"))
+    table = measurer.table(**results(measurer, resamples if n_boot else None))
     _warn_of_reversal(table)
     warn_of_gaps(table, has_intervals=n_boot > 0)
-    warn_of_undefined_resamples(table, values, ~np.isnan(estimates) & ~np.array(by_formula))
+    warn_of_undefined_resamples(
+        table, resamples.values, ~np.isnan(estimates) & ~np.array(by_formula)
+    )
     return table
 
 

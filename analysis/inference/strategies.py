@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.inference.bootstrap.measuring import Measurer
+from analysis.inference.bootstrap.spread import spread_of
 from analysis.inference.evaluation import results
 from analysis.inputs import Sample
 from analysis.metrics.request import Request
@@ -22,4 +23,5 @@ def evaluate_rules(
 ) -> pd.DataFrame:
     """As `evaluate`, for other `risks` of the sample's patients."""
     measurer = Measurer(replace(sample, risks=risks), Request.of(metrics, thresholds, {}))
-    return measurer.table(**results(measurer, measurer.resample(n_boot, seed, with_fits=False)))
+    resamples = measurer.resample(spread_of(sample, n_boot, seed), with_fits=False)
+    return measurer.table(**results(measurer, resamples if n_boot else None))

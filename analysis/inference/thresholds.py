@@ -1,17 +1,25 @@
 """Choosing a threshold from the data, with intervals."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from analysis.inference.bootstrap.resampling import resampled_weights
+from analysis.inference.bootstrap.lanes import LANES
+from analysis.inference.bootstrap.ranking import NO_PANELS, RankedModel
+from analysis.inference.bootstrap.resampling import Resampler
+from analysis.inference.bootstrap.spread import Bootstrap
 from analysis.inference.strategies import evaluate_rules
 from analysis.inputs import Design, Sample, check, one_number
-from analysis.metrics.cutoffs import Ranking, Roc
+from analysis.metrics import formulas
+from analysis.metrics.cutoffs import Roc, roc
+from analysis.metrics.request import Request
 from analysis.notes import Note
 from analysis.resources import DEFAULT_SEED
+
+Rule = Callable[[Roc], np.ndarray]
 
 _AT_THRESHOLD = ["sensitivity", "specificity", "youden", "positive_likelihood_ratio"]
 _COLUMNS = ["model", "metric", "threshold", "estimate", "lower", "upper", "se", "se_scale"]
@@ -86,23 +94,22 @@ def threshold_for_specificity(
     return _choose(lambda roc: roc.for_specificity(specificity), y, risks, n_boot, seed, design)
 
 
-def _choose(
-    rule: Callable[[Roc], float], y: Any, risks: Any, n_boot: int, seed: int, design: Design
-) -> pd.DataFrame:
+def _choose(rule: Rule, y: Any, risks: Any, n_boot: int, seed: int, design: Design) -> pd.DataFrame:
     sample = check(y, risks, **design)
-    rankings = [Ranking(sample.y, p.to_numpy(), sample.weights) for _, p in sample.risks.items()]
     chosen = {}
-    for model, ranking in zip(sample.risks, rankings, strict=True):
-        if (roc := ranking.roc()) is None:
+    for model, risk in sample.risks.items():
+        if (curve := roc(sample.y, risk.to_numpy(), sample.weights)) is None:
             raise ValueError("A threshold needs events and non-events, but the outcome has one.")
-        chosen[model] = rule(roc)
+        chosen[model] = float(rule(curve))
         if np.isinf(chosen[model]):
             NoThreshold(model=model).tell()
     thresholds = pd.Series(chosen)
     # Classed as 0 or 1 first, every model can be judged at one threshold in one bootstrap.
     classes = (sample.risks >= thresholds.to_numpy()).astype(float)
     rates = evaluate_rules(sample, classes, _AT_THRESHOLD, [0.5], n_boot, seed)
-    lower, upper, error = _spread(rule, rankings, sample, n_boot, seed)
+    lower, upper, error = _limits(
+        rule, sample, thresholds.to_numpy(), Bootstrap(sample, n_boot, seed)
+    )
     own = {"estimate": thresholds.to_numpy(), "lower": lower, "upper": upper, "se": error}
     table = pd.concat(
         [
@@ -118,15 +125,34 @@ def _choose(
     return table[_COLUMNS]
 
 
-def _spread(
-    rule: Callable[[Roc], float], rankings: list[Ranking], sample: Sample, n_boot: int, seed: int
-) -> np.ndarray:
-    """Each threshold's percentile limits and spread, over resamples with both outcomes."""
-    draws = [
-        [rule(roc) for ranking in rankings if (roc := ranking.roc(weights))]
-        for weights in resampled_weights(sample, n_boot, seed)
-    ]
-    if not (usable := [draw for draw in draws if draw]):
-        return np.full((3, len(rankings)), np.nan)
-    chosen = np.minimum(usable, 1)
-    return np.vstack([np.quantile(chosen, [0.025, 0.975], axis=0), chosen.std(axis=0)])
+def _limits(rule: Rule, sample: Sample, chosen: np.ndarray, spread: Bootstrap) -> np.ndarray:
+    """Each threshold's percentile limits and standard error, over resamples with both outcomes."""
+    resampler = Resampler(spread)
+    choosers = [_chooser(rule, sample, p.to_numpy(), resampler) for _, p in sample.risks.items()]
+    blocks = map(resampler.block, range(-(-spread.size // LANES)))
+    found = [np.transpose([choose(block) for choose in choosers]) for block in blocks]
+    draws = np.reshape(found, (-1, len(chosen)))[: spread.size]
+    if not len(usable := draws[~np.isnan(draws[:, 0])]):
+        return np.full((3, len(chosen)), np.nan)
+    limits = np.quantile(usable, [0.025, 0.975], axis=0)
+    limits += (limits - np.minimum(chosen, 1)) * (spread.widening - 1)
+    return np.vstack([np.clip(limits, 0, 1), spread.error(draws)])
+
+
+def _chooser(
+    rule: Rule, sample: Sample, risk: np.ndarray, resampler: Resampler
+) -> Callable[[np.ndarray], np.ndarray]:
+    """What `rule` chooses in each resample of a block: NaN where the outcome has one class."""
+    # Lowering a threshold past controls alone never improves it.
+    cuts = np.unique(np.append(risk[sample.y == 1], [risk.max(), np.inf]))[::-1]
+    request = replace(Request.of(["youden"], None, {}), thresholds=cuts)
+    model = RankedModel(sample, risk, request, rebins=False)
+    patients = model.patients(resampler.unit, resampler.weights)
+
+    def choose(block: np.ndarray) -> np.ndarray:
+        tally = model.tally(model.add_up(block, patients, NO_PANELS), {})
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chosen = rule(Roc(cuts, formulas.sensitivity(tally), formulas.specificity(tally)))
+        return np.where(tally.cases * tally.controls > 0, np.minimum(chosen, 1), np.nan)
+
+    return choose

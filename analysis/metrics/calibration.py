@@ -1,6 +1,7 @@
 """The two logistic regressions that measure calibration."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,10 @@ def calibration_fit(
         has_fit = cases.min() < controls.max() and controls.min() < cases.max()
     terms = np.stack([np.ones(len(y)), log_odds][: 1 + with_slope])
     if has_fit:
-        with suppress(ValueError):
-            return fit_logistic(terms.T, y, weights, offset=log_odds)
+        # From risks of 0 and 1 Newton's method cannot find its way, so it tries a flat line next.
+        for slope in (1, 0)[: 1 + with_slope]:
+            with suppress(ValueError):
+                fit = fit_logistic(terms.T, y, weights, offset=slope * log_odds)
+                return replace(fit, coefficients=fit.coefficients + (0, slope - 1)[: len(terms)])
     size = len(terms)
     return LogisticFit(np.full(size, np.nan), np.full((size, size), np.nan), np.nan)

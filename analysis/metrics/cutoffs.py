@@ -13,46 +13,38 @@ class Roc:
     """Sensitivity and specificity at each threshold, from the highest down.
 
     A patient is positive when risk >= threshold. The first threshold is infinite, and makes
-    nobody positive; the others are the observed risks.
+    nobody positive; the others are observed risks. The rates may have a column for each
+    resample, and the rules then choose a threshold for each.
     """
 
     thresholds: np.ndarray
     sensitivity: np.ndarray
     specificity: np.ndarray
 
-    def best_youden(self) -> float:
+    def best_youden(self) -> np.ndarray:
         """The observed risk with the highest Youden index; the highest such risk in a tie."""
         youden = (self.sensitivity + self.specificity)[1:]
-        return float(self.thresholds[1:][np.argmax(youden >= youden.max() - _TIE)])
+        return self.thresholds[1:][np.argmax(youden >= youden.max(axis=0) - _TIE, axis=0)]
 
-    def for_specificity(self, specificity: float) -> float:
+    def for_specificity(self, specificity: float) -> np.ndarray:
         """The most sensitive threshold that reaches `specificity`; the highest in a tie."""
-        reachable = self.sensitivity[self.specificity >= specificity - _TIE].max()
-        return float(self.thresholds[np.argmax(self.sensitivity >= reachable)])
+        reachable = (self.sensitivity * (self.specificity >= specificity - _TIE)).max(axis=0)
+        return self.thresholds[np.argmax(self.sensitivity >= reachable, axis=0)]
 
 
-class Ranking:
-    """One model's patients, sorted once so that reweighting them is cheap.
+def roc(y: np.ndarray, risk: np.ndarray, weights: np.ndarray | None = None) -> Roc | None:
+    """The curve through every observed risk. None if the outcome has only one class.
 
     Examples
     --------
-    >>> y, risk = np.array([0, 1, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4])
-    >>> roc = Ranking(y, risk).roc()
-    >>> roc.sensitivity.tolist(), roc.best_youden()
+    >>> curve = roc(np.array([0, 1, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4]))
+    >>> curve.sensitivity.tolist(), float(curve.best_youden())
     ([0.0, 0.5, 0.5, 1.0, 1.0], 0.4)
     """
-
-    def __init__(self, y: np.ndarray, risk: np.ndarray, weights: np.ndarray | None = None) -> None:
-        self._weights = np.ones(len(y)) if weights is None else weights
-        descending, level = np.unique(-risk, return_inverse=True)
-        self._thresholds = np.append(np.inf, -descending)
-        self._cell = level + 1 + y * len(self._thresholds)
-
-    def roc(self, weights: np.ndarray | None = None) -> Roc | None:
-        """The curve under other weights, if given. None if the outcome has only one class."""
-        weights = self._weights if weights is None else weights
-        cells = np.bincount(self._cell, weights, minlength=2 * len(self._thresholds))
-        false, true = cells.reshape(2, -1).cumsum(axis=1)
-        if not (false[-1] and true[-1]):
-            return None
-        return Roc(self._thresholds, true / true[-1], 1 - false / false[-1])
+    descending, level = np.unique(-risk, return_inverse=True)
+    thresholds = np.append(np.inf, -descending)
+    cells = np.bincount(level + 1 + y * len(thresholds), weights, minlength=2 * len(thresholds))
+    false, true = cells.reshape(2, -1).cumsum(axis=1)
+    if not (false[-1] and true[-1]):
+        return None
+    return Roc(thresholds, true / true[-1], 1 - false / false[-1])

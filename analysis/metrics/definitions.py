@@ -78,8 +78,10 @@ METRICS = {
         needs_threshold=True,
         undefined_when="there are no events or no false positives",
     ),
-    "f1": Metric("F1", "higher", formulas.f1, bounds=(0, 1), needs_threshold=True),
-    "mean_net_benefit": Metric("Mean summed net benefit", "higher", formulas.mean_net_benefit),
+    "f1": Metric("F1", "higher", formulas.f1, "logit", (0, 1), needs_threshold=True),
+    "mean_net_benefit": Metric(
+        "Mean summed net benefit", "higher", formulas.mean_net_benefit, has_long_tail=True
+    ),
     "cem": Metric(
         "CEM",
         "higher",

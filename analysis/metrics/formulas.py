@@ -28,11 +28,12 @@ class Tally:
 
     `concordant` is the weight of case-control pairs in which the case has the higher risk,
     ties counting half. `bin_gaps` adds up |observed - expected| events over ECE's bins.
+    `mean_risk` counts the censored too, since their risks are known.
     """
 
     cases: np.ndarray
     controls: np.ndarray
-    expected: np.ndarray
+    mean_risk: np.ndarray
     concordant: np.ndarray
     squared_error: np.ndarray
     loss: np.ndarray
@@ -62,7 +63,7 @@ def log_loss(tally: Tally) -> np.ndarray:
 
 
 def oe_ratio(tally: Tally) -> np.ndarray:
-    return tally.cases / tally.expected
+    return tally.cases / tally.patients / tally.mean_risk
 
 
 def calibration_in_the_large(tally: Tally) -> np.ndarray:

@@ -127,6 +127,11 @@ def _unweighted(y: Any, risks: Any, design: Design) -> tuple[np.ndarray, pd.Data
             "This test is unweighted, so it cannot allow for sampling weights or early "
             "censoring. Use calibration_curve, or the O/E ratio and calibration slope."
         )
+    if sample.patient is not None and np.bincount(sample.patient).max() > 1:
+        raise ValueError(
+            "This test takes rows as independent, so it cannot allow for several rows a patient. "
+            "Use calibration_curve, or the O/E ratio and calibration slope."
+        )
     if sample.cluster is not None:
         CentresIgnored().tell()
     return sample.y, table

@@ -8,6 +8,7 @@ patients:
   centre_share: 0.1  # the share of a model's error variance that is common to a centre
   size_sd: 0.6       # the spread of log centre size
   lost: 0.4          # the share of event-free patients censored before the horizon
+  competing: 0.25    # about the share of the rest who have a competing event, where there are any
 
 # The intervals were settled on other seeds, so that this one judges them afresh.
 seed: 2

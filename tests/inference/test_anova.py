@@ -99,3 +99,11 @@ def test_p_values_ignore_row_order_and_units(seed, scale):
     shuffled["value"] = 1 + scale * shuffled["value"]
     before, after = (replicate_tests(rows, tests=QUICK)["p_value"] for rows in (table, shuffled))
     np.testing.assert_allclose(after, before, atol=1e-6)
+
+
+@pytest.mark.parametrize(("replicates", "models"), [(3, 4), (4, 5), (4, 9), (4, 4)])
+def test_mauchlys_test_needs_as_many_replicates_as_models(replicates, models):
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(replicates, models)))
+    scores = wide.rename_axis(index="replicate", columns="model").stack().reset_index(name="value")
+    found = replicate_tests(scores, tests=["mauchly"])[["statistic", "p_value"]]
+    assert (found.isna() == (replicates < models)).all(axis=None)

@@ -92,6 +92,8 @@ def test_replicates_equal_the_plain_loop(cohort, design):
     for number in (0, LANES - 1, 1029):
         for model, risk in risks.items():
             wanted = plain_measures(sample.y, risk.to_numpy(), resamples[number])
+            if "time" in design:
+                del wanted["oe_ratio"]
             ours = found[number, model][list(wanted)].to_dict()
             assert ours == pytest.approx(wanted, abs=1e-8)
             assert ours["auc"] == pytest.approx(wanted["auc"], abs=1e-12)
@@ -140,6 +142,19 @@ def test_censoring_weights_are_estimated_afresh_in_each_resample(cohort):
     _, wanted = at_horizon(y[rows], design["time"][rows], design["horizon"])
     found = next(resampled_weights(check(y, risks, **design), 1, seed=1))
     assert found == pytest.approx(np.bincount(rows, wanted, len(y)))
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.04])
+def test_a_censored_resample_has_the_oe_ratio_of_its_copied_rows(cohort, prevalence):
+    y, risks = cohort
+    design = designs()["everything"] | {"prevalence": prevalence}
+    found = replicates(y, risks, ["oe_ratio"], n_boot=3, seed=1, **design)["value"]
+    wanted = []
+    for counts in resampled_weights(check(y, risks, cluster=design["cluster"]), 3, seed=1):
+        rows = np.repeat(np.arange(len(y)), counts.astype(int))
+        copied = design | {key: design[key][rows] for key in ("weights", "cluster", "time")}
+        wanted += [*evaluate(y[rows], risks.iloc[rows], ["oe_ratio"], n_boot=0, **copied).estimate]
+    assert found.tolist() == pytest.approx(wanted, abs=1e-12)
 
 
 def test_a_replicate_depends_on_the_seed_but_not_on_what_else_is_asked(cohort):

@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
 from analysis import evaluate
+from analysis.inference.bootstrap.resampling import resampled_weights
 from analysis.inference.thresholds import threshold_for_specificity, youden_threshold
-from analysis.metrics.cutoffs import Ranking
+from analysis.inputs import check
+from analysis.metrics.cutoffs import roc
 
 
 def estimates(table):
@@ -56,10 +58,25 @@ def test_bad_input_is_refused():
 def test_weights_equal_repeated_rows_and_scikit_learn(seed):
     random = np.random.default_rng(seed)
     y, risk, counts = np.arange(30) % 2, random.random(30).round(1), random.integers(1, 4, 30)
-    weighted = Ranking(y, risk, counts).roc()
-    repeated = Ranking(y.repeat(counts), risk.repeat(counts)).roc()
+    weighted = roc(y, risk, counts)
+    repeated = roc(y.repeat(counts), risk.repeat(counts))
     false, true, thresholds = roc_curve(y, risk, sample_weight=counts, drop_intermediate=False)
     np.testing.assert_allclose([weighted.sensitivity, 1 - weighted.specificity], [true, false])
     np.testing.assert_array_equal(weighted.thresholds, thresholds)
     assert weighted.best_youden() == repeated.best_youden()
     assert weighted.for_specificity(0.8) == repeated.for_specificity(0.8)
+
+
+@pytest.mark.parametrize("digits", [1, 6])
+@pytest.mark.parametrize(
+    ("function", "rule"),
+    [
+        (youden_threshold, lambda curve: curve.best_youden()),
+        (threshold_for_specificity, lambda curve: curve.for_specificity(0.9)),
+    ],
+)
+def test_a_thresholds_interval_is_that_of_choosing_again(predictions, function, rule, digits):
+    y, risk = predictions["y"].to_numpy(), predictions["model_a"].round(digits).to_numpy()
+    chosen = [rule(roc(y, risk, weights)) for weights in resampled_weights(check(y, risk), 70, 2)]
+    found = function(y, risk, n_boot=70, seed=2).iloc[0]
+    assert [found.lower, found.upper] == pytest.approx(np.quantile(chosen, [0.025, 0.975]))

@@ -1,74 +1,63 @@
-"""Intervals and p-values from bootstrap replicates, which lie along the first axis."""
+"""Intervals and p-values from replicates, which lie along the first axis."""
 
 from math import ceil
 
 import numpy as np
 from scipy import special
 
+from analysis.inference.bootstrap.spread import ALPHA as ALPHA
+from analysis.inference.bootstrap.spread import Bootstrap, effective_number
+from analysis.inference.bootstrap.spread import Z as Z
 from analysis.inputs import Sample
 from analysis.metrics.definitions import Metric
 
-ALPHA = 0.05
-Z = float(special.ndtri(1 - ALPHA / 2))
-# A sample with a single event loses it in more than this share of resamples.
-_MOST_UNDEFINED = 0.25
-
-
-def multiplier(sample: Sample, critical: np.ndarray | float = Z) -> np.ndarray | float:
-    """How many bootstrap standard errors a 95% interval reaches either side of its estimate.
-
-    With centres, the normal `critical` value becomes that of Student's t, and the bootstrap's
-    variance is freed of its downward bias, both by the effective number of centres. In a
-    case-control sample the smaller class plays that part.
-    """
-    if sample.cluster is None and sample.prevalence is None:
-        return critical
-    freedom = _degrees_of_freedom(sample)
-    return -special.stdtrit(freedom, special.ndtr(-critical)) * inflation(sample)
-
-
-def inflation(sample: Sample) -> float:
-    """The factor that frees a bootstrap standard error of its downward bias."""
-    if sample.cluster is None and sample.prevalence is None:
-        return 1.0
-    return float(np.sqrt(1 + 1 / _degrees_of_freedom(sample)))
-
-
-def standard_error(values: np.ndarray, sample: Sample) -> np.ndarray:
-    """The spread of the finite replicates, or NaN where it says nothing of sampling error."""
-    is_finite = np.isfinite(values)
-    count = is_finite.sum(axis=0)
-    is_usable = (count > 1) & (count > (1 - _MOST_UNDEFINED) * len(values))
-    if len(sample.y) < 2 or (sample.prevalence is not None and np.bincount(sample.y).min() < 2):
-        is_usable &= False
-    squares = (_centred(values) ** 2).sum(axis=0)
-    return np.sqrt(squares / np.where(is_usable, count - 1, np.nan))
+# A bin's gap has a known sign when it is so many standard errors from 0.
+_CLEAR_GAP = 2.5
 
 
 def single_interval(
-    metric: Metric, estimates: np.ndarray, values: np.ndarray, sample: Sample, floors: np.ndarray
-) -> np.ndarray:
-    """Lower and upper 95% limits, stacked, for one measure. No error is below its floor."""
+    metric: Metric, estimates: np.ndarray, values: np.ndarray, spread: Bootstrap, floors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One measure's lower and upper 95% limits, stacked, and the standard error behind them."""
     sides = np.array([-1.0, 1.0]).reshape(2, *[1] * estimates.ndim)
-    reach = multiplier(sample)
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        values = np.log(values) if metric.scale == "log" else values
-        error = np.maximum(standard_error(values, sample), floors)
-        if metric.has_long_tail:
-            reach = _lengthened(reach, sides * _skewness(values))
-        spread = estimates * (1 - estimates)
-        if metric.scale == "plain":
-            return estimates + sides * reach * error
-        if metric.scale == "log":
-            return estimates * np.exp(sides * reach * error)
-        if metric.scale == "logit":
-            limits = special.expit(special.logit(estimates) + sides * reach * error / spread)
-            return np.where(spread > 0, limits, estimates + 0 * error)
-        # Wilson's interval, on the number of patients that would give the bootstrap's variance.
-        weights = sample.row_weights[sample.y == (metric.scale == "share of cases")]
-        size = np.where(error > 1e-12, spread / error**2, _effective_number(weights) + 0 * error)
-        pull = reach**2 / size
-        return (estimates + pull / 2 + sides * np.sqrt(pull * spread + pull**2 / 4)) / (1 + pull)
+    values = np.log(values) if metric.scale == "log" else values
+    error, skewness = spread.error(values), spread.skewness(values) * metric.has_long_tail
+    margin = sides * _margin(spread, Z, error, sides * skewness, floors)
+    variance = estimates * (1 - estimates)
+    if metric.scale == "plain":
+        limits = estimates + margin
+    elif metric.scale == "log":
+        limits = estimates * np.exp(margin)
+    elif metric.scale == "logit":
+        limits = special.expit(special.logit(estimates) + margin / variance)
+        limits = np.where(variance > 0, limits, estimates + 0 * error)
+    else:
+        # Wilson's interval, on the number of patients that would give the replicates' variance.
+        target = spread.target
+        weights = target.row_weights[target.y == (metric.scale == "share of cases")]
+        size = np.where(error > 1e-12, variance / error**2, effective_number(weights) + 0 * error)
+        pull = spread.reach() ** 2 / size
+        limits = estimates + pull / 2 + sides * np.sqrt(pull * variance + pull**2 / 4)
+        limits /= 1 + pull
+    return limits, np.maximum(error, floors)
+
+
+def gap_interval(gaps: np.ndarray, values: np.ndarray, spread: Bootstrap) -> np.ndarray:
+    """The 95% limits of a sum of absolute `gaps`, such as ECE, from the signed gaps' replicates.
+
+    Noise inflates the sum by no more than its own absolute sum, and on average never lowers it.
+    """
+    errors = spread.error(values)
+    excess = np.quantile(gap_inflation(gaps, values, spread), 1 - ALPHA / 2)
+    shortfall = Z * np.maximum(np.sqrt((errors**2).sum()), spread.error(values @ np.sign(gaps)))
+    return np.abs(gaps).sum() + np.array([-excess + 0 * shortfall, shortfall]) * spread.reach() / Z
+
+
+def gap_inflation(gaps: np.ndarray, values: np.ndarray, spread: Bootstrap) -> np.ndarray:
+    """Draws of the most that noise can add to the sum of the absolute `gaps`."""
+    noise = spread.noise(values)
+    is_clear = np.abs(gaps) > spread.reach(_CLEAR_GAP) * spread.error(values)
+    return np.where(is_clear, np.sign(gaps) * noise, np.abs(noise)).sum(axis=1)
 
 
 def widened_if_separated(limits: np.ndarray, aucs: np.ndarray, sample: Sample) -> np.ndarray:
@@ -92,66 +81,50 @@ def simultaneous_intervals(
     estimates: np.ndarray,
     values: np.ndarray,
     errors: np.ndarray,
-    sample: Sample,
+    spread: Bootstrap,
     has_long_tail: np.ndarray,
     floors: np.ndarray,
+    biases: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Limits and p-values that hold jointly along the first axis of `estimates`.
 
-    They refer each estimate to the largest standardised deviation in each resample, so an
+    They refer each estimate to the largest standardised error in each draw of the noise, so an
     interval excludes 0 exactly when its p-value is below 0.05. An error of 0 marks an
     estimate that no resample can move. `has_long_tail` is that of each column's measure.
-    An error below its floor is raised to it, once the critical value is known.
+    `biases` stacks the most by which each estimate may be too high, and too low.
     """
-    n_boot = len(values)
+    n_boot = spread.n_boot
     unit = np.where(errors > 0, errors, np.inf)
-    largest = np.sort((np.abs(_centred(values)) / unit).max(axis=1), axis=0)
-    largest = np.asarray(multiplier(sample, largest))
+    largest = np.sort((np.abs(spread.noise(values)) / unit).max(axis=1), axis=0)
     beyond = ceil(ALPHA * (n_boot + 1)) - 1
     critical = largest[-beyond] if beyond else np.nan
-    skewness = _skewness(values) * has_long_tail
-    errors = np.maximum(errors, floors)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistics = np.where(estimates == 0, 0, np.abs(estimates) / errors)
-    towards_zero = _lengthened(largest[:, None], -np.sign(estimates) * skewness)
-    p_values = (1 + (towards_zero >= statistics).sum(axis=0)) / (n_boot + 1)
+    skewness = spread.skewness(values) * has_long_tail
+    below, above = (_margin(spread, critical, errors, side * skewness, floors) for side in (-1, 1))
+    to_zero = _margin(spread, largest[:, None], errors, -np.sign(estimates) * skewness, floors)
+    distances = np.abs(estimates) - np.where(estimates > 0, *biases)
+    p_values = (1 + (to_zero >= distances).sum(axis=0)) / (n_boot + 1)
     return (
-        estimates - _lengthened(critical, -skewness) * errors,
-        estimates + _lengthened(critical, skewness) * errors,
+        estimates - biases[0] - below,
+        estimates + biases[1] + above,
         np.where(np.isnan(estimates + errors), np.nan, p_values),
     )
 
 
-def _lengthened(reach: np.ndarray | float, skewness: np.ndarray) -> np.ndarray:
-    """`reach`, with the Cornish-Fisher term of a studentised mean on the side of the long tail.
+def _margin(
+    spread: Bootstrap,
+    critical: np.ndarray | float,
+    errors: np.ndarray,
+    skewness: np.ndarray,
+    floors: np.ndarray,
+) -> np.ndarray:
+    """How far one side of an interval reaches, for a normal `critical` value.
 
-    A sample that lacks its share of rare large values has a low mean and a low standard error
-    together. The other side is not shortened, since the skewness is itself uncertain.
+    On the side of a long tail it gains the Cornish-Fisher term of a studentised mean: a sample
+    that lacks its share of rare large values has a low mean and a low standard error together.
+    The other side is not shortened, since the skewness is itself uncertain. A floor under the
+    error is known, not estimated, so it needs no allowance for few centres.
     """
-    return reach + np.maximum(skewness, 0) * (2 * reach**2 + 1) / 6
-
-
-def _skewness(values: np.ndarray) -> np.ndarray:
-    """That of the replicates, up to 1: the most for a resampled mean, when one patient rules it."""
-    deviations = _centred(values)
-    squares = deviations**2
-    scale = squares.sum(axis=0) ** 1.5
-    cubes = (squares * deviations).sum(axis=0) * np.sqrt(len(values))
-    return np.clip(cubes / np.where(scale > 0, scale, 1), -1, 1)
-
-
-def _centred(values: np.ndarray) -> np.ndarray:
-    """Deviations from the mean of the finite replicates, and 0 for the others."""
-    is_finite = np.isfinite(values)
-    mean = values.sum(axis=0, where=is_finite) / np.maximum(is_finite.sum(axis=0), 1)
-    return np.where(is_finite, values - mean, 0)
-
-
-def _effective_number(sizes: np.ndarray) -> float:
-    return sizes.sum() ** 2 / (sizes**2).sum()
-
-
-def _degrees_of_freedom(sample: Sample) -> float:
-    if sample.cluster is None:
-        return max(np.bincount(sample.y).min() - 1, 1)
-    return max(_effective_number(np.bincount(sample.cluster, sample.row_weights)) - 1, 1)
+    lengthening = np.maximum(skewness, 0) * (2 * critical**2 + 1) / 6
+    return np.maximum(
+        (spread.reach(critical) + lengthening) * errors, (critical + lengthening) * floors
+    )

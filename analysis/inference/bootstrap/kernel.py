@@ -41,6 +41,43 @@ def count_draws(counts: np.ndarray, bits: np.ndarray, totals: np.ndarray) -> Non
         start += totals[lane]
 
 
+@njit(cache=True, error_model="numpy")
+def pass_on_censored(
+    counts: np.ndarray, followed: Any, remaining: np.ndarray, block: np.ndarray
+) -> None:
+    """Fill `block` with the weights of `FollowUp.weights` under each lane of `counts`.
+
+    `followed` lists the rows in order of time, and `remaining` starts as their total weight.
+    """
+    rows, unit, weights, is_censored = followed
+    inflation = np.ones(LANES)
+    for place, row in enumerate(rows):
+        _look_ahead(counts, unit, place)
+        own, weight = unit[place], weights[place]
+        if is_censored[place]:
+            for lane in range(LANES):
+                later = remaining[lane] - counts[own, lane] * weight
+                inflation[lane] *= remaining[lane] / later if later > 0 else 1.0
+                remaining[lane] = later
+        else:
+            for lane in range(LANES):
+                mass = counts[own, lane] * weight
+                block[row, lane] = mass * inflation[lane]
+                remaining[lane] -= mass
+
+
+@njit(cache=True)
+def column_sums(counts: np.ndarray, unit: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The sum of each of the patients' `columns` under each lane of `counts`."""
+    sums = aligned_zeros(columns.shape[1], np.float64)
+    for row in range(len(unit)):
+        for part in range(PARTS):
+            copies = load(counts, unit[row], part)
+            for column in range(columns.shape[1]):
+                _add_to(sums, column, part, copies * columns[row, column])
+    return sums
+
+
 @njit(cache=True)
 def walk(counts: np.ndarray, patients: Any, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Add up the sorted `patients` under each lane of `counts`.

@@ -1,17 +1,20 @@
 """Measuring every model on a sample and on the same resamples of it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
-from analysis.inference.bootstrap.kernel import CASE_LOG_ODDS, CASES
+from analysis.inference.bootstrap.kernel import CASE_LOG_ODDS, CASES, EXPECTED
 from analysis.inference.bootstrap.lanes import LANES
 from analysis.inference.bootstrap.panels import Panels
 from analysis.inference.bootstrap.ranking import NO_PANELS, RankedModel, Sums
-from analysis.inference.bootstrap.resampling import Resampler, check_resampling
+from analysis.inference.bootstrap.resampling import Resampler
+from analysis.inference.bootstrap.spread import Bootstrap
 from analysis.inference.undefined import warn_of_undefined_resamples
 from analysis.inputs import Sample, check, warn_of_clipping
 from analysis.metrics.definitions import METRICS
@@ -57,8 +60,8 @@ def replicates(
     >>> table.shape
     (200, 5)
     """
-    measurer = Measurer.of(y, risks, metrics, thresholds, options)
-    values = measurer.resample(n_boot, seed)
+    measurer = Measurer.of(y, risks, metrics, thresholds, options, rebins=True)
+    values = measurer.resample(Bootstrap(measurer.sample, n_boot, seed)).values
     labels = measurer.table()
     warn_of_undefined_resamples(labels, values)
     table = labels.take(np.tile(labels.index, n_boot)).reset_index(drop=True)
@@ -66,45 +69,65 @@ def replicates(
     return table.assign(value=values.ravel())
 
 
-class Measurer:
-    """The requested measures as arrays, whose last two axes are models and `request.rows`."""
+@dataclass(frozen=True)
+class Resamples:
+    """The measures in each replicate, and each model's signed gaps in ECE's bins."""
 
-    def __init__(self, sample: Sample, request: Request) -> None:
+    spread: Bootstrap
+    values: np.ndarray
+    gaps: list[np.ndarray]
+
+
+class Measurer:
+    """The requested measures as arrays, whose last two axes are models and `request.rows`.
+
+    Intervals hold ECE's bins as the sample drew them. With `rebins`, each resample draws its own.
+    """
+
+    def __init__(self, sample: Sample, request: Request, rebins: bool = False) -> None:
         self.sample, self.request = sample, request
         if request.wants(*_ON_LOGARITHMS):
             warn_of_clipping(sample.risks)
         self.models = [
-            RankedModel(sample, risks.to_numpy(), request) for _, risks in sample.risks.items()
+            RankedModel(sample, risks.to_numpy(), request, rebins)
+            for _, risks in sample.risks.items()
         ]
 
     @classmethod
     def of(
-        cls, y: Any, risks: Any, metrics: Iterable[str] | None, thresholds: Any, options: Options
+        cls,
+        y: Any,
+        risks: Any,
+        metrics: Iterable[str] | None,
+        thresholds: Any,
+        options: Options,
+        rebins: bool = False,
     ) -> Self:
         """From the unchecked arguments of a public function."""
         request = Request.of(metrics, thresholds, options)
-        return cls(check(y, risks, **design_of(options)), request)
+        return cls(check(y, risks, **design_of(options)), request, rebins)
 
     @cached_property
     def estimates(self) -> np.ndarray:
         """The measures on the sample itself."""
-        everyone_once = np.ones((1, LANES), dtype=np.uint8)
-        unit = np.zeros(len(self.sample.y), dtype=np.uint32)
         estimates = []
         for model in self.models:
-            patients = model.patients(unit, self.sample.row_weights)
-            sums = Sums.joined([model.add_up(everyone_once, patients, NO_PANELS)], 1)
             coefficients = {kind: fit.coefficients[:, None] for kind, fit in model.fits.items()}
-            estimates.append(self._measures(model.tally(sums, coefficients))[0])
+            estimates.append(self._measures(model.tally(model.sums, coefficients))[0])
         return np.array(estimates)
 
-    def resample(self, n_boot: int, seed: int, with_fits: bool = True) -> np.ndarray:
-        """The measures in each resample. Without fits, the calibration regressions are NaN."""
-        check_resampling(self.sample, n_boot, seed)
-        values = np.empty((n_boot, len(self.models), len(self.request.rows)))
-        if not n_boot:
-            return values
-        resampler = Resampler(self.sample)
+    @cached_property
+    def gaps(self) -> list[np.ndarray]:
+        """Each model's signed gaps in the sample itself. Their absolute sum is its ECE."""
+        return [_shares(model.sums)[0] for model in self.models]
+
+    def resample(self, spread: Bootstrap, with_fits: bool = True) -> Resamples:
+        """The measures in each replicate. Without fits, the calibration regressions are NaN."""
+        resampler, size = Resampler(spread), spread.size
+        values = np.empty((size, len(self.models), len(self.request.rows)))
+        gaps = [np.empty((size, len(own))) for own in self.gaps]
+        if not size:
+            return Resamples(spread, values, gaps)
         walks = [
             (
                 model,
@@ -113,18 +136,25 @@ class Measurer:
             )
             for model in self.models
         ]
-        for start in range(0, n_boot, _ROUND):
-            numbers = range(start, min(start + _ROUND, n_boot))
-            blocks = (resampler.block(seed, number // LANES) for number in numbers[::LANES])
-            found = [
-                [model.add_up(block, patients, panels) for model, patients, panels in walks]
-                for block in blocks
+        needs_means = self.sample.follow_up is not None and self.request.wants("oe_ratio")
+
+        def add_up(number: int) -> list[Sums]:
+            block = resampler.block(number // LANES)
+            means = resampler.means(self.sample.risks.to_numpy()) if needs_means else repeat(None)
+            return [
+                model.add_up(block, patients, panels, mean)
+                for (model, patients, panels), mean in zip(walks, means, strict=False)
             ]
+
+        for start in range(0, size, _ROUND):
+            numbers = range(start, min(start + _ROUND, size))
+            found = [add_up(number) for number in numbers[::LANES]]
             for place, (model, _, panels) in enumerate(walks):
                 sums = Sums.joined((block[place] for block in found), len(numbers))
-                fits = _refit(model, panels, sums, resampler, seed, start)
+                fits = _refit(model, panels, sums, resampler, start)
                 values[start : numbers.stop, place] = self._measures(model.tally(sums, fits))
-        return values
+                gaps[place][start : numbers.stop] = _shares(sums)
+        return Resamples(spread, values, gaps)
 
     def table(self, models: Any = slice(None), **columns: np.ndarray) -> pd.DataFrame:
         """A tidy frame of arrays shaped like `estimates[models]`."""
@@ -143,8 +173,14 @@ class Measurer:
         return np.where(np.isfinite(values), values, np.nan).T
 
 
+def _shares(sums: Sums) -> np.ndarray:
+    """The bins' gaps for each patient, with a row for each resample."""
+    with np.errstate(invalid="ignore"):
+        return (sums.bin_gaps / sums.totals[:EXPECTED].sum(axis=0)).T
+
+
 def _refit(
-    model: RankedModel, panels: Panels, sums: Sums, resampler: Resampler, seed: int, start: int
+    model: RankedModel, panels: Panels, sums: Sums, resampler: Resampler, start: int
 ) -> dict[bool, np.ndarray]:
     """The calibration fits of the resamples from `start`: on panels, or failing that exactly."""
     if panels is NO_PANELS:
@@ -156,7 +192,7 @@ def _refit(
         fitted = panels.fit(sums.moments, sums.totals[[CASES, CASE_LOG_ODDS]], full.coefficients)
         unsolved = np.flatnonzero(np.isnan(fitted[0]))
         for number in np.unique(unsolved // LANES):
-            block = resampler.block(seed, start // LANES + number)
+            block = resampler.block(start // LANES + number)
             for place in unsolved[unsolved // LANES == number]:
                 weights = resampler.patient_weights(block, place % LANES)
                 fitted[:, place] = model.fit(weights, with_slope).coefficients

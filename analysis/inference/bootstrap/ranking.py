@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from functools import cached_property
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from analysis.inference.bootstrap import kernel
+from analysis.inference.bootstrap.lanes import LANES
 from analysis.inference.bootstrap.panels import Panels
 from analysis.inputs import RISK_BOUND, Sample, logit
 from analysis.metrics.calibration import calibration_fit
@@ -30,12 +31,17 @@ class Patients(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """The kernel's output, with one resample in each place of the last axis."""
+    """The kernel's output, with one resample in each place of the last axis.
+
+    `bin_gaps` are observed minus expected events in each of the sample's bins or, where the bins
+    are drawn afresh, the one sum of their absolute values.
+    """
 
     totals: np.ndarray
     below_cuts: np.ndarray
     bin_gaps: np.ndarray
     moments: np.ndarray
+    mean_risk: np.ndarray
 
     @classmethod
     def joined(cls, blocks: Iterable["Sums"], size: int) -> "Sums":
@@ -46,10 +52,13 @@ class Sums(NamedTuple):
 class RankedModel:
     """A model's sorted patients, and the places among them at which sums are read."""
 
-    def __init__(self, sample: Sample, risks: np.ndarray, request: Request) -> None:
+    def __init__(self, sample: Sample, risks: np.ndarray, request: Request, rebins: bool) -> None:
+        self._rebins = rebins and request.ece_binning == "quantile" and request.wants("ece", "cem")
         self._sample, self._risks, self._request = sample, risks, request
         self._one_patient = 1.0 if sample.weights is None else float(sample.weights.mean())
-        self._rows, self._is_halved = _order(sample.y, risks)
+        known = np.flatnonzero(~sample.is_censored)
+        order, self._is_halved = _order(sample.y[known], risks[known])
+        self._rows = known[order]
         ranked = risks[self._rows]
         is_case = sample.y[self._rows].astype(bool)
         # The kernel reads a value for every patient, but only these measures use it.
@@ -91,23 +100,43 @@ class RankedModel:
         ranked_weights[self._is_halved] /= 2
         return Patients(unit[self._rows], is_case, ranked_weights, *values)
 
-    def add_up(self, counts: np.ndarray, patients: Patients, panels: Panels) -> Sums:
-        """The sums under each lane of one block of counts."""
+    def add_up(
+        self, counts: np.ndarray, patients: Patients, panels: Panels, mean_risk: Any = None
+    ) -> Sums:
+        """The sums under each lane of one block of counts. Censoring calls for a `mean_risk`."""
         request, columns = self._request, tuple(patients)
         totals, at_stops = kernel.walk(counts, columns, self._stops)
-        moments = kernel.power_sums(counts, columns, panels.bounds, panels.centres, panels.radius)
-        if request.wants("ece", "cem") and request.ece_binning == "quantile":
+        moments = np.empty((0, kernel.POWERS, LANES))
+        if panels is not NO_PANELS:
+            moments = kernel.power_sums(
+                counts, columns, panels.bounds, panels.centres, panels.radius
+            )
+        if self._rebins:
             gaps = kernel.quantile_gaps(
                 counts, columns, self._stops, at_stops, request.ece_bins, self._one_patient
-            )
+            )[None]
         else:
             edges = at_stops[self._edge_slots]
-            excess = edges[:, kernel.CASES] - edges[:, kernel.EXPECTED]
-            gaps = np.abs(excess[1:] - excess[:-1]).sum(axis=0)
-        return Sums(totals, at_stops[self._cut_slots, : kernel.EXPECTED], gaps, moments)
+            gaps = np.diff(edges[:, kernel.CASES] - edges[:, kernel.EXPECTED], axis=0)
+        if mean_risk is None:
+            with np.errstate(invalid="ignore"):
+                mean_risk = totals[kernel.EXPECTED] / totals[: kernel.EXPECTED].sum(axis=0)
+        below_cuts = at_stops[self._cut_slots, : kernel.EXPECTED]
+        return Sums(totals, below_cuts, gaps, moments, np.broadcast_to(mean_risk, LANES))
+
+    @cached_property
+    def sums(self) -> Sums:
+        """Those of the sample itself."""
+        sample, everyone_once = self._sample, np.ones((1, LANES), dtype=np.uint8)
+        patients = self.patients(np.zeros(len(sample), dtype=np.uint32), sample.row_weights)
+        mean_risk = np.average(self._risks, weights=sample.baseline_weights)
+        return Sums.joined([self.add_up(everyone_once, patients, NO_PANELS, mean_risk)], 1)
 
     def tally(self, sums: Sums, coefficients: dict[bool, np.ndarray]) -> Tally:
-        """Name the sums. `coefficients` are those of `fits`, with a column for each resample."""
+        """Name the sums. `coefficients` are those of `fits`, with a column for each resample.
+
+        Each bin's gap counts with the sign that it has in the sample, which keeps ECE smooth.
+        """
         request, totals = self._request, sums.totals
         above = totals[: kernel.EXPECTED] - sums.below_cuts
         groups, start = [], 0
@@ -120,11 +149,11 @@ class RankedModel:
         return Tally(
             cases=totals[kernel.CASES],
             controls=totals[kernel.CONTROLS],
-            expected=totals[kernel.EXPECTED],
+            mean_risk=sums.mean_risk,
             concordant=totals[kernel.CONCORDANT],
             squared_error=totals[kernel.SQUARED_ERROR],
             loss=totals[kernel.LOSS],
-            bin_gaps=sums.bin_gaps,
+            bin_gaps=(np.copysign(1, self.sums.bin_gaps) * sums.bin_gaps).sum(axis=0),
             positives=groups[0],
             cem_f1=groups[1],
             cem_grid=groups[2],
@@ -134,13 +163,19 @@ class RankedModel:
         )
 
     def _bin_edges(self, ranked: np.ndarray) -> np.ndarray:
-        """Where equal-width bins end, or landmarks from which to find each resample's quantiles."""
+        """Where the sample's bins end, or landmarks for finding each resample's quantiles."""
         request = self._request
         if not request.wants("ece", "cem"):
             return np.empty(0, dtype=np.intp)
         if request.ece_binning == "equal_width":
             bounds = np.arange(1, request.ece_bins + 1) / request.ece_bins
-            return np.append(0, ranked.searchsorted(bounds, side="right"))
+            return np.unique(np.append(0, ranked.searchsorted(bounds, side="right")))
+        if not self._rebins:
+            # The rule of `kernel.quantile_gaps`.
+            running = np.cumsum(self._sample.row_weights[self._rows] / (1 + self._is_halved))
+            shares = np.arange(1, request.ece_bins) / request.ece_bins * (1 + 1e-11)
+            last = running[:-1].searchsorted((running[-1] - self._one_patient) * shares, "right")
+            return np.unique([0, *ranked.searchsorted(ranked[last], "right"), len(ranked)])
         landmarks = ranked[:: 1 + isqrt(len(ranked)) // 2]
         first, after = ranked.searchsorted(landmarks), ranked.searchsorted(landmarks, side="right")
         # A run of ties gets a stretch to itself, so that nobody has to search through it.
@@ -156,7 +191,7 @@ def _order(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(risks)
     ranked = risks[order]
     if (ranked[1:] > ranked[:-1]).all():
-        return order.astype(np.uint32), np.zeros(len(y), dtype=bool)
+        return order, np.zeros(len(y), dtype=bool)
     is_case = y[order] == 1
     cases, controls, control_risks = order[is_case], order[~is_case], ranked[~is_case]
     case_risks = ranked[is_case]
@@ -166,7 +201,7 @@ def _order(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.concatenate([cases[is_tied], controls, cases])
     is_halved = np.concatenate([is_tied[is_tied], np.zeros(len(controls), dtype=bool), is_tied])
     merged = np.argsort(risks[rows], kind="stable")
-    return rows[merged].astype(np.uint32), is_halved[merged]
+    return rows[merged], is_halved[merged]
 
 
 def _losses(is_case: np.ndarray, risks: np.ndarray) -> np.ndarray:

@@ -1,29 +1,34 @@
 """Drawing resamples the way the patients were sampled."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from analysis.inference.bootstrap.kernel import count_draws
+from analysis.inference.bootstrap.kernel import column_sums, count_draws, pass_on_censored
 from analysis.inference.bootstrap.lanes import LANES, aligned_zeros
-from analysis.inputs import Sample, whole_number
-from analysis.target import at_prevalence
+from analysis.inference.bootstrap.spread import Bootstrap, Jackknife
+from analysis.inputs import whole_number
+from analysis.target import Target
 
 # A multinomial shares the draws among pools of units. A pool's counts fit in the processor's
 # cache, and its size is a power of two, so that plain random bits pick a unit without bias.
 _POOL = 512
-_CELLS_AT_ONCE = 2**22
+_EACH_LANE = np.arange(LANES)
 
 
 class Resampler:
-    """Resamples of patients, of cases and controls apart, or of whole centres.
+    """Resamples of patients, of cases and controls apart, or of whole centres; or a jackknife.
 
     In lane `j` of a block, patient `i` has weight `block[unit[i], j] * weights[i]`. Censoring
     and case-control weights are worked out afresh in each resample in which they could change.
     """
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
+    def __init__(self, spread: Bootstrap) -> None:
+        self.spread = spread
+        sample = spread.target
+        check_resampling(sample, spread.n_boot, spread.seed)
         rows = np.arange(len(sample.y), dtype=np.uint32)
         self._drawn_unit = rows
         self._strata = [len(rows)]
@@ -40,13 +45,47 @@ class Resampler:
         )
         self.unit = rows if self._reweights else self._drawn_unit
         self.weights = np.ones(len(rows)) if self._reweights else sample.row_weights
+        self._factors = np.ones((1, LANES))
+        self._classes: Any = (
+            [slice(None)] if sample.prevalence is None else [sample.y == 0, sample.y == 1]
+        )
         # Fresh memory for every block would cost a large cohort more than drawing it does.
         self._counts = aligned_zeros(sum(self._strata), np.uint8)
         self._block = aligned_zeros(len(rows), np.float64) if self._reweights else self._counts
 
-    def block(self, seed: int, number: int) -> np.ndarray:
+    def block(self, number: int) -> np.ndarray:
         """Resamples `number * LANES` onwards, one in each column. The next call overwrites them."""
-        bits = np.random.SFC64([seed, number])
+        if isinstance(self.spread, Jackknife):
+            self._counts[:] = np.arange(len(self._counts))[:, None] != number * LANES + _EACH_LANE
+        else:
+            self._draw(np.random.SFC64([self.spread.seed, number]))
+        if self._reweights:
+            self._reweigh()
+        return self._block
+
+    def patient_weights(self, block: np.ndarray, lane: int) -> np.ndarray:
+        """Every patient's weight in one resample."""
+        return block[self.unit, lane] * self.weights
+
+    def each(self) -> Iterator[np.ndarray]:
+        """Every patient's weight, in one resample after another."""
+        for start in range(0, self.spread.size, LANES):
+            block = self.block(start // LANES)
+            for lane in range(min(LANES, self.spread.size - start)):
+                yield self.patient_weights(block, lane)
+
+    def means(self, columns: np.ndarray) -> np.ndarray:
+        """The means, in the latest block, of `columns` that are known even for the censored."""
+        target = self.spread.target
+        weighted = np.column_stack([np.ones(len(target)), columns]) * target.sampled[:, None]
+        sums = sum(
+            factor * column_sums(self._counts, self._drawn_unit[rows], weighted[rows])
+            for factor, rows in zip(self._factors, self._classes, strict=True)
+        )
+        with np.errstate(invalid="ignore"):
+            return sums[1:] / sums[0]
+
+    def _draw(self, bits: np.random.BitGenerator) -> None:
         generator = np.random.Generator(bits)
         counts, start = self._counts, 0
         counts.fill(0)
@@ -58,25 +97,23 @@ class Resampler:
                 draws = bits.random_raw(count).view(np.uint16)
                 count_draws(counts[start : start + pool], draws, total)
                 start += pool
-        return self._reweighted(counts) if self._reweights else counts
 
-    def patient_weights(self, block: np.ndarray, lane: int) -> np.ndarray:
-        """Every patient's weight in one resample."""
-        return block[self.unit, lane] * self.weights
+    def _reweigh(self) -> None:
+        target, block = self.spread.target, self._block
+        (total,) = column_sums(self._counts, self._drawn_unit, target.sampled[:, None].copy())
+        pass_on_censored(self._counts, self._followed, total, block)
+        if target.prevalence is not None:
+            self._factors = target.class_factors(block)
+            for factor, rows in zip(self._factors, self._classes, strict=True):
+                np.multiply(block, factor, out=block, where=(rows & ~target.is_censored)[:, None])
 
-    def _reweighted(self, counts: np.ndarray) -> np.ndarray:
-        sample, block = self.sample, self._block
-        step = max(1, _CELLS_AT_ONCE // len(block))
-        for start in range(0, LANES, step):
-            weights = counts[self._drawn_unit, start : start + step]
-            if sample.follow_up is None:
-                weights = weights * sample.row_weights[:, None]
-            else:
-                weights = sample.follow_up.weights(weights)
-            if sample.prevalence is not None:
-                weights = at_prevalence(sample.y, sample.prevalence, weights)
-            block[:, start : start + step] = weights
-        return block
+    @cached_property
+    def _followed(self) -> tuple[np.ndarray, ...]:
+        target = self.spread.target
+        rows = np.arange(len(target))
+        if target.follow_up is not None:
+            rows = np.lexsort([target.is_censored, target.follow_up.step])
+        return rows, self._drawn_unit[rows], target.sampled[rows], target.is_censored[rows]
 
 
 def _pools(size: int) -> np.ndarray:
@@ -87,16 +124,18 @@ def _pools(size: int) -> np.ndarray:
     )
 
 
-def check_resampling(sample: Sample, n_boot: int, seed: int) -> None:
+def check_resampling(sample: Target, n_boot: int, seed: int) -> None:
     """Refuse a bootstrap that cannot be drawn."""
     whole_number(n_boot, "n_boot")
     whole_number(seed, "seed")
     if n_boot and sample.cluster is not None and not sample.cluster.any():
+        if sample.centre is None:
+            raise ValueError("Every row is from one patient, so patients cannot be resampled.")
         raise ValueError("Every patient is from one centre, so centres cannot be resampled.")
 
 
-def resampled_weights(sample: Sample, n_boot: int, seed: int) -> Iterator[np.ndarray]:
-    """Each resample that `evaluate`, `compare` and `replicates` use, as patient weights.
+def resampled_weights(sample: Target, n_boot: int, seed: int) -> Iterator[np.ndarray]:
+    """Each resample that `replicates` uses, as patient weights.
 
     Examples
     --------
@@ -106,9 +145,4 @@ def resampled_weights(sample: Sample, n_boot: int, seed: int) -> Iterator[np.nda
     >>> [float(weights.sum()) for weights in resamples]
     [4.0, 4.0]
     """
-    check_resampling(sample, n_boot, seed)
-    resampler = Resampler(sample)
-    for start in range(0, n_boot, LANES):
-        block = resampler.block(seed, start // LANES)
-        for lane in range(min(LANES, n_boot - start)):
-            yield resampler.patient_weights(block, lane)
+    return Resampler(Bootstrap(sample, n_boot, seed)).each()

@@ -37,7 +37,8 @@ def replicate_tests(
 
         - `one_way_anova` ignores the pairing, and `repeated_measures_anova` uses it.
         - `mauchly` tests sphericity. `greenhouse_geisser` and `huynh_feldt` correct the
-          repeated-measures test for its absence; their statistic is epsilon.
+          repeated-measures test for its absence; their statistic is epsilon. Mauchly's test is
+          undefined with fewer replicates than models.
         - `paired_t` and `paired_t_bonferroni` take every pair of models.
         - `dunnett` is the textbook test for independent groups. `dunnett_blocked` takes
           replicates as blocks, and `dunnett_paired` also does without sphericity.
@@ -145,6 +146,9 @@ def _repeated_measures(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
         f = pingouin.rm_anova(numbered, correction=False)["F"].item()
         _, w, _, mauchly_df, mauchly_p = pingouin.sphericity(numbered)
         epsilons = {name: pingouin.epsilon(numbered, correction=name) for name in ("gg", "hf")}
+    if replicates < models:
+        # So few replicates make the covariance singular, whatever the truth.
+        w = mauchly_p = np.nan
     return {
         "uncorrected": _overall(f, stats.f.sf(f, *df), *df),
         "mauchly": _overall(w, mauchly_p, mauchly_df),

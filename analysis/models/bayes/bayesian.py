@@ -123,7 +123,7 @@ def bayesian_update(
         See `analysis.inputs.Design`. With a `prevalence`, the prior and the draws are for the
         population's intercept. Sampling and censoring weights are relative, and multiply each
         patient's log-likelihood, so the spread of the draws is then only approximate. Patients
-        are taken as independent, so `cluster` is refused.
+        are taken as independent, so `cluster` and `patient` are refused.
 
     Raises
     ------
@@ -143,6 +143,10 @@ def bayesian_update(
         raise ValueError(
             "`cluster`: the Bayesian update takes patients as independent. To allow for centres, "
             "give each an indicator column in X."
+        )
+    if design.get("patient") is not None:
+        raise ValueError(
+            "`patient`: the Bayesian update takes rows as independent. Keep one row a patient."
         )
     seed = whole_number(seed, "seed")
     X = _paired_with(y, X)

@@ -10,6 +10,7 @@ from analysis.book.cache import cached
 from analysis.book.simulations.judging.population import SETTINGS, Model, Population, planned
 from analysis.book.simulations.runner import run_trial
 from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, Measurer
+from analysis.inference.bootstrap.spread import spread_of
 from analysis.inference.comparison import differences
 from analysis.inference.evaluation import results
 from analysis.inputs import Design
@@ -41,7 +42,7 @@ def intervals(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The estimates and limits of `evaluate` and the limits of `compare`, from one bootstrap."""
     measurer = Measurer.of(y, risks, METRICS, THRESHOLDS, {**design})
-    values = measurer.resample(DEFAULT_N_BOOT, seed)
+    values = measurer.resample(spread_of(measurer.sample, DEFAULT_N_BOOT, seed))
     others = list(range(1, risks.shape[1]))
     gaps = differences(measurer, values, others, [0] * len(others))
     both = results(measurer, values), gaps

@@ -16,9 +16,9 @@ from analysis.metrics.request import Options
 from analysis.resources import DATA, is_quick
 
 SETTINGS = yaml.safe_load((DATA / "trials" / "judging.yml").read_text(encoding="utf-8"))
-PATIENT_SD, CENTRE_SD, CENTRE_SHARE, SIZE_SD, LOST = (
+PATIENT_SD, CENTRE_SD, CENTRE_SHARE, SIZE_SD, LOST, COMPETING = (
     SETTINGS["patients"][key]
-    for key in ("patient_sd", "centre_sd", "centre_share", "size_sd", "lost")
+    for key in ("patient_sd", "centre_sd", "centre_share", "size_sd", "lost", "competing")
 )
 # Evenly spaced, since a high threshold is crossed only far out in the tail.
 _GRID = np.linspace(-6.5, 6.5, 20_000)
@@ -46,6 +46,7 @@ class Population:
     centres: int = 0
     controls_per_case: int = 0
     is_censored: bool = False
+    has_competing: bool = False
 
     def draw(
         self, models: Sequence[Model], generator: np.random.Generator
@@ -67,7 +68,12 @@ class Population:
         if self.is_censored:
             event_time = np.where(y == 1, generator.random(len(y)), np.inf)
             censoring_time = generator.uniform(0, 1 / LOST, len(y))
-            y = (event_time <= censoring_time).astype(int)
+            if self.has_competing:
+                # Those at most risk of the event are also likeliest to meet the other.
+                is_struck = generator.random(len(y)) < 2 * COMPETING * special.ndtr(state)
+                event_time[is_struck & (y == 0)] = generator.random((is_struck & (y == 0)).sum())
+                design["competing"] = (y == 0) & (event_time <= censoring_time)
+            y = y * (event_time <= censoring_time)
             design.update({"time": np.minimum(event_time, censoring_time), "horizon": 1.0})
         risks = [
             self._risks(model, model.fidelity * state + np.sqrt(1 - model.fidelity**2) * error)
