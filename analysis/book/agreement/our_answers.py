@@ -1,12 +1,11 @@
 """Our answers to the questions in tests/reference/expected.json, laid out as that file is."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from analysis.book.agreement.checks import Answers
 from analysis.inference.curves import decision_curve, roc_curve
 from analysis.inference.delong import paired_delong
 from analysis.inference.evaluation import evaluate
@@ -19,8 +18,7 @@ from analysis.metrics.smoothing import Lowess, smooth_calibration_error
 from analysis.models.bayes.bayesian import bayesian_update
 from analysis.models.combining import combine
 from analysis.models.updating import update
-
-Answers = dict[str, Any]
+from analysis.notes import collected
 
 _THRESHOLDS = [0.02, 0.05, 0.1, 0.2]
 
@@ -38,7 +36,7 @@ def of_one_model(y: pd.Series, risk: pd.Series) -> Answers:
     )
     gap = np.abs(risk - unskipped)
     return {
-        "auc": {"auc": auc.estimate, "se": _error(auc), **auc},
+        "auc": {**auc, "auc": auc.estimate, "se": auc.se * auc.estimate * (1 - auc.estimate)},
         "brier": {"brier": brier, "scaled": 1 - brier / y.var(ddof=0)},
         "observed_expected": {
             "ratio": ratio.estimate,
@@ -47,11 +45,11 @@ def of_one_model(y: pd.Series, risk: pd.Series) -> Answers:
         },
         "calibration": {
             "citl": large.estimate,
-            "citl_se": _error(large),
+            "citl_se": large.se,
             "intercept": intercept.estimate,
-            "intercept_se": _error(intercept),
+            "intercept_se": intercept.se,
             "slope": slope.estimate,
-            "slope_se": _error(slope),
+            "slope_se": slope.se,
         },
         "spiegelhalter": {"z": test["statistic"], "p": test["p_value"]},
         "smooth_calibration_error": {
@@ -125,14 +123,8 @@ def _log_likelihood(y: pd.Series, risk: Any) -> float:
     return -len(y) * _estimate(y, risk, "log_loss")
 
 
-def _error(row: pd.Series) -> float:
-    """The standard error behind a symmetric 95% interval."""
-    return (row["upper"] - row["lower"]) / 2 / special.ndtri(0.975)
-
-
 def _hosmer_lemeshow(y: pd.Series, risk: pd.Series) -> Answers:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*small expected count")
+    with collected():
         external = hosmer_lemeshow(y, risk)
         fitted = hosmer_lemeshow(y, risk, fitted=True).tests.iloc[0]
     test, groups = external.tests.iloc[0], external.groups

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.book.agreement.agreement import CHECKS, agreement, summarise
+from analysis.book.agreement.agreement import agreement, subjects, summarise
+from analysis.book.agreement.checks import reference_answers
 from analysis.resources import REFERENCE
 
 
@@ -19,10 +20,17 @@ def test_every_reference_value_is_within_its_tolerance(values):
 
 
 def test_every_check_and_every_vector_column_is_used(values):
-    assert {check.quantity for found in CHECKS.values() for check in found} <= {*values["quantity"]}
+    listed = [found for subject in subjects() for found in subject.CHECKS.values()]
+    assert {check.quantity for found in listed for check in found} <= {*values["quantity"]}
     compared = set(values.loc[values["topic"] == "scores", "key"].str.split("/").str[0])
     for path in REFERENCE.glob("*_vectors.csv"):
         assert set(pd.read_csv(path).filter(regex=r"^expected_|_\d+y")) <= compared
+
+
+def test_every_section_of_the_binary_answers_is_compared(values, expected):
+    sections = expected | expected["scores"]
+    names = {name for name, part in sections.items() if isinstance(part, dict) and "values" in part}
+    assert names <= set(values["key"].str.split("/").str[0])
 
 
 @pytest.mark.parametrize("gap", [1e-8, np.nan])
@@ -31,6 +39,10 @@ def test_one_wrong_or_blank_value_fails_its_row(values, gap):
     assert (~summarise(spoilt)["agrees"]).sum() == 1
 
 
-def test_the_inputs_are_those_that_r_read(expected):
-    for name, digest in expected["data"]["md5"].items():
-        assert hashlib.md5((REFERENCE / name).read_bytes()).hexdigest() == digest
+@pytest.mark.parametrize("folder", ["", "validation"])
+def test_the_inputs_are_those_that_r_read(folder):
+    digests = reference_answers(folder)["data"]["md5"]
+    paths = [path for name in digests if (path := REFERENCE / folder / name).exists()]
+    assert paths
+    for path in paths:
+        assert hashlib.md5(path.read_bytes()).hexdigest() == digests[path.name]
