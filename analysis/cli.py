@@ -78,7 +78,7 @@ def evaluate(
     """Measure how well columns of risks predict an outcome."""
     import analysis
     from analysis.reading.tables import read_cells
-    from analysis.report.render import terminal, text
+    from analysis.report.render import terminal
     from analysis.study.patients.measured import evaluation_inputs
 
     cells = read_cells(file, sheet, encoding)
@@ -97,7 +97,7 @@ def evaluate(
         **design,
     )
     if layout is Layout.csv:
-        sys.stdout.write(text.to_csv(measured))
+        terminal.print_csv(measured)
     else:
         terminal.print_measures(measured)
 
@@ -142,11 +142,14 @@ def score(
 def init(
     file: Table,
     out: Annotated[Path, Option(help="The study file to write.")] = Path("study.yml"),
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write a commented study file from the file's columns."""
-    from analysis.study.file.starter import write_starter
+    from analysis.report.render import terminal
+    from analysis.study.starter import write_starter
 
-    sys.stdout.write(write_starter(file, out))
+    terminal.print_whole(write_starter(file, out, sheet, encoding))
     _tell(f"Wrote {out}. Check its guesses, then run: riskbook report {out} --out report")
 
 

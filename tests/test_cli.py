@@ -105,16 +105,10 @@ def test_init_writes_a_study_whose_suggestions_all_load(run, tmp_path):
     assert not study.predictors
     for start in ("predictors:", "  ", "split: {column: year", "cluster", "subgroups"):
         path.write_text(path.read_text().replace(f"\n# {start}", f"\n{start}"))
+    path.write_text(path.read_text().replace("[COLUMN, COLUMN]", "[age, COLUMN]"))
     study = load_study(path)
     assert (study.cluster, study.split.column) == ("hospital", "year")
-    assert study.predictors["baseline"] == [
-        "age",
-        "sex",
-        "diabetes",
-        "emergency",
-        "creatinine",
-        "frailty",
-    ]
+    assert study.predictors == {"baseline": ["age", "COLUMN"]}
 
 
 def test_init_guesses_no_event_and_keeps_names_as_text(run):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.cli import main
+from analysis.reading.tables import read_cells
 from analysis.study.saved import load_model, save_model, write_model
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -143,3 +144,12 @@ def test_a_migrated_model_saves_and_opens_again(tmp_path):
     patients = pd.read_csv(STORED / "format-1" / "patients.csv")
     write_model(model := load_model(STORED / "format-1"), tmp_path)
     assert load_model(tmp_path).predict(patients) == pytest.approx(model.predict(patients))
+
+
+def test_excels_percent_format_gives_the_same_risks(result, table, tmp_path):
+    with pd.ExcelWriter(tmp_path / "new.xlsx") as writer:
+        table[:30].assign(percent=table["percent"] / 100).to_excel(writer, index=False)
+        for (cell,) in writer.sheets["Sheet1"].iter_rows(2, None, *[table.shape[1]] * 2):
+            cell.number_format = "0.0%"
+    risks = result.models["pc"].predict(read_cells(tmp_path / "new.xlsx"))
+    assert risks == pytest.approx(table["percent"][:30].to_numpy() / 100)

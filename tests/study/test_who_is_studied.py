@@ -11,6 +11,7 @@ from analysis.columns import Names
 from analysis.resources import DATA
 from analysis.study.file.spec import Study, load_study
 from analysis.study.patients.repeats import refuse_repeats
+from analysis.study.starter import starter
 
 RISK = "{m: {risk: p}}"
 
@@ -135,3 +136,19 @@ def test_nested_aliases_get_a_quick_short_refusal(tmp_path):
     with pytest.raises(ValueError, match="counting each alias") as refusal:
         load_study(tmp_path / "study.yml")
     assert len(str(refusal.value)) < 200
+
+
+@pytest.mark.parametrize("bound", ["2021", "2021-01-01"])
+def test_a_split_reads_excels_serial_dates(run, patients, bound):
+    patients["seen"] = np.resize([43900, 44196, 44197, 44500], len(patients))
+    result = run(patients, split=f"{{column: seen, holdout_from: {bound}}}")
+    assert set(result.holdout.frame["seen"]) == {44197, 44500}
+
+
+def test_init_offers_no_list_of_predictors_and_identifiers_are_refused(run, patients):
+    patients["icu_days"] = np.random.default_rng(0).poisson(2 + 3 * patients["died"])
+    patients["serial"] = 1000 + 7 * np.arange(len(patients))
+    draft = starter(patients, "cohort.csv")
+    assert [line for line in draft.splitlines() if "icu_days" in line and "[" in line] == []
+    with pytest.raises(ValueError, match="'serial' looks like an identifier"):
+        run(patients, predictors="[age, serial]")

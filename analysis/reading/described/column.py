@@ -13,9 +13,17 @@ from analysis.plain import PlainData
 from analysis.reading.dates import as_dates
 from analysis.reading.described.codes import FEW_VALUES
 from analysis.reading.described.scale import Limits, Scale, describe, outside
-from analysis.reading.values import NUMBER, as_numbers, as_risks, holds_numbers, is_cell_error, tidy
+from analysis.reading.values import (
+    NUMBER,
+    as_numbers,
+    as_risks,
+    holds_numbers,
+    refuse_cell_errors,
+    tidy,
+)
 
 Kind = Literal["number", "category", "date"]
+_DECIMAL = re.compile(r"[-+]?\d*[.,]?\d+")
 _LETTERED_CODE = r"\d+ ?[A-Za-z]"
 # Rare labels are expected at about the rate at which they were met.
 _MOST_UNSEEN = 0.2
@@ -75,13 +83,16 @@ class Column(PlainData):
         """
         if self.type == "category" and pd.api.types.is_string_dtype(cells):
             values = values if values.dtype == "str" else cells
-        is_plain = not (self.recode or self.missing or self.blank or self.value_labels)
+        targets = [*self.recode.values(), *filter(None, [self.blank])]
+        is_plain = not self.value_labels and all(map(_DECIMAL.fullmatch, targets))
         if is_plain and values.dtype.kind in "iuf" and self.type in (None, "number"):
-            return self.model_copy(update={"type": "number"}), self._numbers(values)
+            numbers = self._numbers(self._amended_numbers(values))
+            return self.model_copy(update={"type": "number"}), numbers
         codes, found = pd.factorize(values, use_na_sentinel=False)
         # Each distinct value keeps the number of its first row, for messages.
         first = np.unique(codes, return_index=True)[1]
         distinct = self._amended(values.iloc[first].set_axis(values.index[first]))
+        distinct.attrs = values.attrs
         settled = self.model_copy(update={"type": self.type or self._guess(distinct)})
         if settled.type == "category":
             read = settled._labels(distinct, np.bincount(codes, minlength=len(found)))
@@ -190,8 +201,15 @@ class Column(PlainData):
         meant = meanings(text, [old for old, _ in pairs])
         amended = amended.mask(meant >= 0, np.array([*(new for _, new in pairs), ""])[meant])
         amended = tidy(amended).mask(self.holds(text, self.missing))
-        cause = "is a spreadsheet's error. Correct it, or list it under `missing`"
-        refuse(amended, is_cell_error(amended), cause)
+        refuse_cell_errors(amended)
+        return amended
+
+    def _amended_numbers(self, values: pd.Series) -> pd.Series:
+        """As `_amended`, without turning a long column of numbers into text."""
+        amended = values.fillna(_number(self.blank)) if self.blank else values
+        for old, new in [*self.recode.items(), *((code, "") for code in self.missing)]:
+            amended = amended.mask(values == _number(old), _number(new))
+        amended.attrs = values.attrs
         return amended
 
     def _guess(self, distinct: pd.Series) -> Kind:
@@ -264,6 +282,10 @@ class Column(PlainData):
             "or list it under `missing`"
         )
         return remedy + ("." if self.is_risk else ". If these are labels, give `type: category`.")
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else np.nan
 
 
 def _as_text(value: object) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import normalise
+from analysis.study.patients.repeats import names_patients
 
 # No single baseline measurement sorts patients this well.
 _IMPLAUSIBLE_AUC = 0.95
@@ -19,16 +20,18 @@ _IDENTIFIER_NAME = re.compile(
 
 
 def is_identifier(values: pd.Series) -> bool:
-    """Whether a column numbers the patients, going by its name or its unbroken run of values.
+    """Whether a column numbers the patients, going by its name or its run of different values.
 
     >>> is_identifier(pd.Series([901, 317, 655], name="Patient ID"))
     True
     """
-    if _IDENTIFIER_NAME.search(normalise(values.name)):
+    if names_patients(values.name) or _IDENTIFIER_NAME.search(normalise(values.name)):
         return values.nunique() > len(values) / _BINS and values.nunique() > 2
     if values.dtype.kind not in "iuf" or len(values) < 100 or (values % 1).any():
         return False
-    return bool(values.max() - values.min() == len(values) - 1 and values.is_unique)
+    # Measurements repeat by chance, or are out of order.
+    is_run = values.max() - values.min() < 2 * len(values) or values.is_monotonic_increasing
+    return bool(values.is_unique and (is_run or values.min() >= 1_000_000))
 
 
 def gives_outcome_away(values: pd.Series, y: np.ndarray) -> str | None:

@@ -16,7 +16,8 @@ from analysis.reading.dates import as_dates
 from analysis.reading.tables import read_table
 from analysis.reading.values import as_risks, holds_numbers, is_named_percent
 from analysis.scores.catalogue import PUBLISHED
-from analysis.study.patients.leakage import gives_outcome_away, is_identifier
+from analysis.study.patients.leakage import is_identifier
+from analysis.study.patients.repeats import names_patients
 
 OUTCOME_NAME = re.compile(r"outcome|event|died|dead|death|mortality|^y$|^case$")
 RISK_NAME = re.compile(r"risk|prob|pred|model|score|points|^exp|^p_")
@@ -24,23 +25,24 @@ CENTRE_NAME = re.compile(r"hosp|cent(re|er)|site|clinic|practice|cluster")
 TIME_NAME = re.compile(r"time|days|months|follow")
 DATE_NAME = re.compile(r"year|date")
 SUBGROUP_NAME = re.compile(r"^(sex|gender|female|male|age|age_years)$|ethnic|race")
-MOST_LABELS = 12
 MOST_CODES = 6
 HOLDOUT_SHARE = 0.3
 
 
-def write_starter(data: Path, out: Path) -> str:
+def write_starter(data: Path, out: Path, sheet: str | None, encoding: str | None) -> str:
     """Write a study file for `data` to `out`, which must be new or empty, and return its text."""
     if out.exists() and out.stat().st_size:
         raise ValueError(f"{out} already exists. Give --out another name.")
     location = Path(os.path.relpath(data.absolute(), out.resolve().parent))
-    draft = starter(read_table(data), location.as_posix())
+    draft = starter(
+        read_table(data, sheet, encoding), location.as_posix(), sheet=sheet, encoding=encoding
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(draft, encoding="utf-8")
     return draft
 
 
-def starter(table: pd.DataFrame, data: str) -> str:
+def starter(table: pd.DataFrame, data: str, **reading: str | None) -> str:
     """The text of a commented study file for `table`, which is found at `data`.
 
     Examples
@@ -50,7 +52,11 @@ def starter(table: pd.DataFrame, data: str) -> str:
     {'risk': {'risk': 'risk'}}
     """
     named = (name for name in table if name and len(matching(table, name)) == 1)
-    table = table[[name for name in named if not is_identifier(table[name])]]
+    table = table[list(named)]
+    patients = [name for name in table if names_patients(name)]
+    table = table[
+        [name for name in table if name not in patients and not is_identifier(table[name])]
+    ]
     binary = [name for name in table if table[name].nunique() == 2]
     likely = _named(binary, OUTCOME_NAME) or binary
     chosen = likely[0] if len(likely) == 1 else None
@@ -66,12 +72,13 @@ def starter(table: pd.DataFrame, data: str) -> str:
             "# Remove the # before a setting to use it.",
             "title: Risk model study",
             f"data: {_quoted(data)}  # relative to this file",
+            *(f"{key}: {_quoted(value)}" for key, value in reading.items() if value),
         ],
         _outcome(table, chosen, likely + coded),
         _models(table, risks),
         _split(dates),
-        _predictors(table, [name for name in table if name not in taken], chosen),
-        _options(table, centres),
+        _predictors([name for name in table if name not in taken]),
+        _options(table, centres, patients),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
@@ -91,9 +98,11 @@ def _outcome(table: pd.DataFrame, chosen: str | None, likely: list[str]) -> list
         *lines,
         event,
         "  # no_event: [LABEL]  # if several labels mean that there was no event",
+        "  # competing: [LABEL]  # events that rule this one out, such as other deaths",
         "  # unknown: [LABEL]  # labels that mean the outcome is not known",
         f"  # time: {_first(_named(table, TIME_NAME))}  # if follow-up can end early",
         "  # horizon: 30  # with `time`, and in its units",
+        "  # unit: days",
     ]
 
 
@@ -141,43 +150,29 @@ def _split(dates: dict[str, pd.Series]) -> list[str]:
     return [*lines, "# split: {column: COLUMN, holdout: [GROUP, GROUP]}"]
 
 
-def _predictors(table: pd.DataFrame, names: list[str], chosen: str | None) -> list[str]:
-    usable = [
-        name
-        for name in names
-        if 1 < table[name].nunique() <= (len(table) if holds_numbers(table[name]) else MOST_LABELS)
-    ]
-    leaks = []
-    if chosen:
-        known = table[table[chosen].notna()]
-        y = (known[chosen] == known[chosen].value_counts().idxmin()).to_numpy(dtype=int)
-        leaks = [name for name in usable if gives_outcome_away(known[name], y)]
-    listing = textwrap.wrap(
-        _list(name for name in usable if name not in leaks),
-        width=72,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+def _predictors(names: list[str]) -> list[str]:
+    """Only the user knows when each column was recorded, so there is no list to switch on."""
     return [
-        "# To train new models too, list only what is known at the moment of prediction.",
-        *(
-            _comment(f"Left out, as they may give the outcome away: {_list(leaks)}")
-            if leaks
-            else []
-        ),
+        "# To train new models too, pick columns that are known at the moment of prediction.",
         "# predictors:",
-        "#   baseline:",
-        *(f"#     {line}" for line in listing),
+        "#   baseline: [COLUMN, COLUMN]",
+        *_comment(
+            "riskbook cannot tell which those are. Anything recorded later, such as a treatment or "
+            "a length of stay, makes a model look better than it is. The file has "
+            f"{' | '.join(map(_quoted, names)) or 'no other columns'}."
+        ),
     ]
 
 
-def _options(table: pd.DataFrame, centres: list[str]) -> list[str]:
+def _options(table: pd.DataFrame, centres: list[str], patients: list[str]) -> list[str]:
     return [
         "# thresholds: [0.05, 0.1]  # risks at which you would act",
         f"# cluster: {_first(centres)}  # if patients come from several centres",
+        f"# patient: {_first(patients)}  # if some patients have several rows",
         f"# subgroups: {_list(_named(table, SUBGROUP_NAME) or ['COLUMN'])}",
         "# prevalence: 0.02  # the population's event rate, for case-control data",
         "# missing: {COLUMN: [999]}  # codes that mean a blank",
+        '# columns: {COLUMN: {unit: years, range: [18, 110], recode: {"> 89": 90}}}',
         "# exclude: {Children: {column: COLUMN, below: 18}}",
     ]
 
@@ -200,7 +195,8 @@ def _holds_risks(values: pd.Series) -> bool:
 def _dates(values: pd.Series) -> pd.Series | None:
     if values.nunique() < 2 or not _first_has_a_digit(values):
         return None
-    if not holds_numbers(values) or _named([values.name], DATE_NAME):
+    is_text = not pd.api.types.is_numeric_dtype(values)
+    if (is_text and not holds_numbers(values)) or _named([values.name], DATE_NAME):
         with suppress(ValueError):
             return as_dates(values)
     return None
