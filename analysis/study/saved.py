@@ -17,11 +17,6 @@ FILE_NAME = "model.json"
 FORMAT, FORMAT_VERSION = "riskbook model", 2
 
 
-def to_saved(result: "Result") -> SavedModel:
-    """The recommended model."""
-    return result.models[result.recommended]
-
-
 def save_model(result: "Result", directory: str | Path, name: str | None = None) -> None:
     """Write one of a study's candidates, by default the recommended one, to `model.json`."""
     write_model(result.models[name or result.recommended], directory)

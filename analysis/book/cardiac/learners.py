@@ -56,16 +56,16 @@ def vary_priors(study: Result) -> Priors:
         make_learner("bayesian", study.study.seed, PUBLISHED[str(task.prior)])
         for task in (legacy, current)
     )
-    trained.fit(legacy.table(train.frame), train.y)
+    trained.fit(legacy.table(train.typed), train.y)
 
     def refitted(task: Any, **settings: Any) -> Any:
         learner = copy(trained if task is legacy else fresh).set_params(**settings)
         step = learner.updated if task is legacy else learner.fit
-        return step(task.table(study.fitting.frame), study.fitting.y)
+        return step(task.table(study.fitting.typed), study.fitting.y)
 
     widths, schedules, converged, short = [], [], {}, {}
     for task in (legacy, current):
-        name, held, own = task.variable_set, task.table(study.holdout.frame), study.risks[task.name]
+        name, held, own = task.variable_set, task.table(study.holdout.typed), study.risks[task.name]
         default = study.models[task.name].fitted
         fits = {w: default if w == WIDTH else refitted(task, width=w) for w in WIDTHS[name]}
         widths.append(_by_width(study, fits, held).assign(variable_set=name))
@@ -109,12 +109,12 @@ def forest_sizes(study: Result, largest: int = LARGEST_FOREST) -> pd.DataFrame:
     """
     tables = []
     for task in (task for task in tasks(study.study) if task.key == "random_forest"):
-        forest, held = study.models[task.name].fitted, task.table(study.holdout.frame)
+        forest, held = study.models[task.name].fitted, task.table(study.holdout.typed)
         sizes = [size for size in SMALL_FORESTS if size < forest.trees]
         risks = forest.staged_risks(held, [*sizes, forest.trees])
         if task.variable_set == "ESII":
             large = make_learner(task.key, study.study.seed).set_params(trees=largest)
-            large.fit(task.table(study.fitting.frame), study.fitting.y)
+            large.fit(task.table(study.fitting.typed), study.fitting.y)
             risks[largest] = large.predict_proba(held)[:, 1]
         table = _measures(study, risks, ["auc", "log_loss"]).rename(columns={"setting": "trees"})
         tables.append(table.assign(model=task.name, used=table["trees"] == forest.trees))

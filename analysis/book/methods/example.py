@@ -5,7 +5,7 @@ from analysis.resources import DATA
 from analysis.study.file.spec import load_study
 from analysis.study.findings.shareable import Findings
 from analysis.study.findings.summarising import run_and_summarise
-from analysis.study.saved import SavedModel, to_saved
+from analysis.study.model import SavedModel
 
 EXAMPLE = DATA / "example"
 
@@ -14,4 +14,4 @@ EXAMPLE = DATA / "example"
 def example_findings() -> tuple[Findings, SavedModel]:
     """What `riskbook report` finds in the example, and the model that it saves."""
     result, found = run_and_summarise(load_study(EXAMPLE / "study.yml"))
-    return found, to_saved(result)
+    return found, result.models[result.recommended]

@@ -42,7 +42,7 @@ def keyword(given: Any) -> Any:
 def listed(given: Any) -> Any:
     """One value as a list of one, and numbers with commas between them as several."""
     if not isinstance(given, str):
-        return given
+        return [given] if isinstance(given, int | float) else given
     return re.split(", *", given) if _NUMBERS.fullmatch(given) else [given]
 
 

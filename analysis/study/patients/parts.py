@@ -41,7 +41,7 @@ def divide(split: Split | None, table: Typed) -> tuple[pd.Series, np.ndarray | N
 
 
 def _times(values: pd.Series, bound: str) -> np.ndarray:
-    """Numbers stay numbers, unless every one is a date such as 201704 or 20170401, or Excel's 42826."""
+    """Numbers stay numbers, unless all are dates such as 201704, 20170401 or Excel's 42826."""
     is_number = pd.api.types.is_numeric_dtype(values)
     is_serial = is_number and re.fullmatch(r"\d{4}", bound) and values.min() > 10_000
     if is_number and values.min() < 100_000 and re.fullmatch(NUMBER, bound) and not is_serial:

@@ -5,8 +5,10 @@ from scipy.special import expit
 
 import analysis
 from analysis.book.methods import local_evidence
+from analysis.reading.described.typed import Typed
 from analysis.resources import QUICK_VARIABLE
 from analysis.study.patients.rows import Patients
+from analysis.target import Target
 
 
 def cohort(seed, size=300):
@@ -14,7 +16,7 @@ def cohort(seed, size=300):
     first, second = generator.normal(size=(2, size))
     y = (generator.random(size) < expit(first + second / 2 - 1)).astype(int)
     risks = pd.DataFrame({"strong": expit(first + 1), "weak": expit(second / 2 - 1)})
-    return Patients(risks, y, {}), risks
+    return Patients(risks, Typed(risks, {}), Target(y)), risks
 
 
 def test_the_running_weight_goes_from_the_prior_to_bma():
