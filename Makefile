@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book quick test browser-test reproduce lab clean
+.PHONY: book quick test browser-test lowest-test reproduce lab clean
 
 book: .venv/.installed
 	$(BIN)/riskbook build
@@ -19,6 +19,14 @@ test: .venv/.installed
 # Needs a built book, and Chromium or Chrome on the PATH or named in CHROMIUM.
 browser-test: .venv/.installed
 	$(BIN)/pytest -n auto -q -m browser tests
+
+# The tests, with each library at the lowest version that pyproject.toml allows.
+TESTS ?= tests --ignore tests/book/test_in_browser.py --ignore tests/book/test_chapters.py
+lowest-test: .venv/.installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python _build/lowest
+	$(BIN)/uv pip install --quiet --python _build/lowest --resolution lowest-direct -e .
+	$(BIN)/uv pip install --quiet --python _build/lowest hypothesis pytest
+	_build/lowest/bin/pytest -q $(TESTS)
 
 # Two builds from nothing, the second on one core, must give the same tables.
 reproduce: .venv/.installed

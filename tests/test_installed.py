@@ -13,9 +13,9 @@ pytestmark = pytest.mark.installed
 UV = [sys.executable, "-m", "uv"]
 
 
-def run(*command, **options):
+def run(*command, check=True, **options):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return subprocess.run(command, env=environment, check=True, text=True, **options)
+    return subprocess.run(command, env=environment, check=check, text=True, **options)
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
@@ -40,6 +40,15 @@ def test_report_and_predict(riskbook, tmp_path):
         riskbook, "predict", "report/model", "cohort.csv", cwd=tmp_path, capture_output=True
     )
     assert risks.stdout.partition("\n")[0].endswith(",risk")
+
+
+def test_a_type_checker_sees_the_real_signatures(riskbook, tmp_path):
+    # From outside the checkout, so only if py.typed and __init__.pyi were installed.
+    code = "import analysis; reveal_type(analysis.evaluate); analysis.evaluate()"
+    command = [sys.executable, "-m", "mypy", "--python-executable", riskbook.with_name("python")]
+    seen = run(*command, "-c", code, cwd=tmp_path, capture_output=True, check=False).stdout
+    assert 'Revealed type is "def (y: ' in seen
+    assert 'Missing positional arguments "y", "risks"' in seen
 
 
 def test_build(riskbook, tmp_path):
