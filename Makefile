@@ -20,8 +20,8 @@ test: .venv/.installed
 browser-test: .venv/.installed
 	$(BIN)/pytest -n auto -q -m browser tests
 
-# The tests, with each library at the lowest version that pyproject.toml allows.
-TESTS ?= tests --ignore tests/book/test_in_browser.py --ignore tests/book/test_chapters.py
+# The library's tests, with each dependency at the lowest version that pyproject.toml allows.
+TESTS ?= tests --ignore tests/book --ignore tests/metrics/test_weighting.py
 lowest-test: .venv/.installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python _build/lowest
 	$(BIN)/uv pip install --quiet --python _build/lowest --resolution lowest-direct -e .

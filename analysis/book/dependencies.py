@@ -30,9 +30,17 @@ def files(code: str, loaded: Collection[str] | None = None) -> set[Path]:
         found.update(_data(nodes))
         for path in set(_sources([*_imports(nodes, package), *chosen])) - found:
             found.add(path)
+            if path.name == "__init__.py":
+                found.update(filter(_is_package_data, path.parent.iterdir()))
             if path.relative_to(resources.PACKAGE).as_posix() not in _PLUMBING:
                 waiting.append((path.read_text(encoding="utf-8"), module_name(path.parent)))
     return found
+
+
+def _is_package_data(path: Path) -> bool:
+    """Whether this is a template, a table or the like, which the modules beside it may read."""
+    is_code = path.suffix == ".py" or (path / "__init__.py").exists()
+    return not is_code and not path.name.startswith((".", "__pycache__", "_bundled"))
 
 
 def _walk(node: ast.AST) -> Iterator[ast.AST]:

@@ -127,6 +127,10 @@ def test_a_study_rests_only_on_the_learners_and_the_cohort_that_it_loaded():
     assert not files & {"models/algorithms/forest.py", "book/datasets/cardiac.py"}
 
 
+def test_a_module_rests_on_the_templates_beside_it():
+    assert "report/user/pages" in reached("import analysis.report.user.notebook")
+
+
 @pytest.fixture
 def counting(tmp_path, monkeypatch):
     monkeypatch.setenv(cache.CACHE_VARIABLE, str(tmp_path))
