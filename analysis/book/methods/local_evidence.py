@@ -17,7 +17,7 @@ from analysis.inputs import logit
 from analysis.models.fitting import Outcomes
 from analysis.models.updating import fit_update
 from analysis.resources import DEFAULT_SEED, is_quick
-from analysis.study.file.spec import PublishedModel
+from analysis.study.file.models import PublishedModel
 from analysis.study.fitting.candidates import from_published
 from analysis.study.patients.rows import Patients
 

@@ -24,7 +24,8 @@ from analysis.reading.values import (
 
 Kind = Literal["number", "category", "date"]
 _DECIMAL = re.compile(r"[-+]?\d*[.,]?\d+")
-_LETTERED_CODE = r"\d+ ?[A-Za-z]"
+# Among many numbers, 10a is still a code, but 72y is a measurement with its unit.
+_LETTERED_CODE, _SUBDIVIDED, _MOST_CODES = r"\d+ ?[A-Za-z]\S*", r"\d+[A-Ca-c]", 30
 # Rare labels are expected at about the rate at which they were met.
 _MOST_UNSEEN = 0.2
 
@@ -222,9 +223,9 @@ class Column(PlainData):
             return "category"
         if (is_number | is_labelled).all() or self.is_risk:
             return "number"
-        lettered = text[~is_number].str.fullmatch(_LETTERED_CODE)
-        units = text[~is_number].str[-1].value_counts()
-        if lettered.all() and units.max() <= FEW_VALUES and not text.str.contains("[.,]").any():
+        words = text[~is_number]
+        is_coded = words.str.fullmatch(_LETTERED_CODE if len(text) <= _MOST_CODES else _SUBDIVIDED)
+        if is_coded.all() and len(words) <= FEW_VALUES and not text.str.contains("[.,]").any():
             return "category"
         return "number" if holds_numbers(text) else "category"
 

@@ -27,6 +27,8 @@ def is_identifier(values: pd.Series) -> bool:
     """
     if names_patients(values.name) or _IDENTIFIER_NAME.search(normalise(values.name)):
         return values.nunique() > len(values) / _BINS and values.nunique() > 2
+    if values.dtype == "category":
+        return values.nunique() > max(values.count() / 2, _BINS)
     if values.dtype.kind not in "iuf" or len(values) < 100 or (values % 1).any():
         return False
     # Measurements repeat by chance, or are out of order.

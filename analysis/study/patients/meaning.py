@@ -41,10 +41,13 @@ def refuse_unclear(study: Study, table: Typed, is_first: np.ndarray) -> None:
     """Stop at an input that would be misread. `is_first` marks one row for each patient."""
     for key, names in study.predictors.items():
         for name in names:
-            if not table.about(name).is_declared and is_identifier(table[name]):
+            about = table.about(name)
+            is_measured = about.type == "number" and (about.is_declared or about.range)
+            if not is_measured and is_identifier(table[name]):
                 raise ValueError(
-                    f"predictors.{key}: {name!r} looks like an identifier, which predicts nothing "
-                    "and would be copied into the saved model. Leave it out."
+                    f"predictors.{key}: {name!r} looks like an identifier or free text, which "
+                    "predicts nothing. Leave it out or, if it is a measurement, give it "
+                    "`type: number` under `columns`."
                 )
     for key, model in study.models.items():
         for name, label in model.terms(table).values():

@@ -43,7 +43,8 @@ def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> N
                 f"one patient's, give `{key} {name}`. If every row is a different patient, "
                 f"give `{key} none`."
             )
-    sizes = frame.loc[:, [name in used for name in frame]].value_counts(dropna=False)
+    rows = frame.loc[:, [name in used for name in frame]]
+    sizes = pd.util.hash_pandas_object(rows, index=False).value_counts()
     if len(sizes) >= 2 * _FEWEST_PATIENTS and _are_even(sizes):
         raise ValueError(
             f"Nearly every row is there {sizes.mode().iloc[0]} times. Remove the repeats or name "
