@@ -66,6 +66,14 @@ class Outcomes:
         """Minus the log-likelihood, per patient."""
         return -self.log_likelihood(risk) / self.weights.sum()
 
+    def level(self, risk: np.ndarray) -> float:
+        """What must be added to the log-odds of `risk` for it to expect the events observed."""
+        return self.regress(np.empty((len(risk), 0)), offset=logit(risk))[0]
+
+    def levelled(self, risk: np.ndarray) -> np.ndarray:
+        """`risk`, with its `level` added."""
+        return expit(logit(risk) + self.level(risk))
+
     def regress(self, terms: np.ndarray, offset: Any = None) -> tuple[float, np.ndarray]:
         """The population's intercept, and a slope for each column of `terms`."""
         centre = terms.mean(axis=0)

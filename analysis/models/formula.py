@@ -1,6 +1,6 @@
 """Fitted updates and combinations. They are plain numbers, so they can be printed and saved."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,10 @@ class Update(PlainData):
     def apply(self, values: np.ndarray) -> np.ndarray:
         """As `predict`, for values that have been checked."""
         return expit(self.intercept + self.slope * (values if self.of_score else logit(values)))
+
+    def shifted(self, change: float) -> Self:
+        """The update with `change` added to its intercept."""
+        return self.model_copy(update={"intercept": self.intercept + change})
 
 
 class Combination(PlainData):

@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 from analysis.columns import normalise
 from analysis.study.file.spec import Prevalences, Study, load_study
 from analysis.study.fitting import choosing
-from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED, risks_of
+from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED
 from analysis.study.fitting.development import Development
 from analysis.study.fitting.folds import NOTHING, make_folds
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Progress, tasks
-from analysis.study.fitting.sources import Source, risk_table
+from analysis.study.fitting.sources import risk_table
 from analysis.study.model import SavedModel
 from analysis.study.patients.leakage import gives_outcome_away
 from analysis.study.patients.references import predictor_columns
@@ -58,16 +58,17 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
     folds = make_folds(cohort, study.seed)
     in_train = (cohort.part == TRAIN).to_numpy()
     later = cohort.patients.take(~in_train)
-    development = Development(study, cohort.patients.take(in_train), later, folds, progress)
+    order = None if cohort.order is None else cohort.order[~in_train]
+    development = Development(study, cohort.patients.take(in_train), later, order, folds, progress)
 
     fitted, ranking = development.choose()
     recommended, reference = choosing.chosen(ranking), choosing.best_recalibrated(ranking)
-    given = development.fits[NOTHING].given
-    sources: dict[str, Source] = {**given, **development.learners}
+    sources = fitted.shift({**development.fits[NOTHING].given, **development.learners})
+    given = {key: one for key, one in sources.items() if isinstance(one, Given)}
     when = {"horizon": study.outcome.horizon, "unit": study.outcome.unit}
     models = {
         name: SavedModel.of(combination, sources, later.typed, name=name, **when)
-        for name, (_, combination) in fitted.items()
+        for name, (_, combination) in fitted.fitted.items()
     }
     models[RECOMMENDED] = models[recommended]
 
@@ -80,7 +81,7 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
         if isinstance(study.prevalence, Prevalences):
             target = replace(holdout.target, prevalence=study.prevalence.holdout)
             holdout = replace(holdout, target=target)
-        risks = risks_of(fitted, development.fits[NOTHING].unseen)
+        risks = fitted.risks(development.fits[NOTHING].unseen)
         risks[RECOMMENDED] = risks[recommended]
     progress("Chose a model")
     return Result(
@@ -107,7 +108,7 @@ def _cross_fitted_risks(development: Development) -> tuple[pd.DataFrame, str]:
     for number in development.folds.numbers:
         left_out = frozenset({number})
         fitted, ranking = development.choose(left_out)
-        risks = risks_of(fitted, development.fits[left_out].unseen)
+        risks = fitted.risks(development.fits[left_out].unseen)
         references.add(reference := choosing.best_recalibrated(ranking))
         risks[BEST_RECALIBRATED] = risks[reference]
         risks[RECOMMENDED] = risks[choosing.chosen(ranking)]

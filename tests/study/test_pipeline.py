@@ -6,12 +6,10 @@ import pytest
 from scipy.special import expit, logit
 
 from analysis import combine, run_study, update
-from analysis.reading.described.typed import Typed
 from analysis.study import running
 from analysis.study.file.spec import Study
 from analysis.study.fitting import choosing, folds
 from analysis.study.fitting.candidates import Family
-from analysis.study.patients.rows import Patients
 from analysis.study.saved import load_model, save_model
 from analysis.target import Target
 
@@ -133,27 +131,40 @@ def test_case_control_candidates_predict_the_populations_rate():
     assert means == pytest.approx(0.05, rel=0.1)
 
 
-def test_large_cohorts_validate_on_their_latest_fitting_rows(monkeypatch):
-    monkeypatch.setattr(folds, "LARGE", 100)
-    table = cohort()
-    study = Study.model_validate(SETTINGS)
-    labels = folds.make_folds(running.select(study, table), seed=1).labels
-    years = table["year"][table["year"] >= 2012]
-    assert years[labels == folds.ALWAYS_FITTED].max() <= years[labels == 0].min()
-    assert years[labels == 0].max() < 2017
-    assert run(table).candidates["chosen"].sum() == 1
+@pytest.mark.parametrize("centres", [None, 3, 40])
+def test_folds_keep_a_patients_rows_together(centres):
+    rng = np.random.default_rng(0)
+    table = cohort().assign(
+        id=rng.integers(300, size=900), site=rng.integers(centres or 1, size=900)
+    )
+    keys = {"split": None, "patient": "id", "cluster": centres and "site"}
+    labels = folds.make_folds(
+        running.select(Study.model_validate(SETTINGS | keys), table), 1
+    ).labels
+    assert (pd.Series(labels).groupby(table["id"]).nunique() == 1).all()
+    assert np.bincount(labels).min() > 100
+
+
+def test_copies_of_a_patient_add_no_certainty_to_the_choice():
+    rng = np.random.default_rng(0)
+    risks = pd.DataFrame(rng.uniform(0.1, 0.6, (200, 2)), columns=["a", "b"])
+    y, copies = rng.binomial(1, risks["a"]), np.repeat(np.arange(200), 4)
+    families = dict.fromkeys(risks, Family.PUBLISHED)
+    pd.testing.assert_frame_equal(
+        choosing.rank(Target(y[copies], patient=copies), risks.iloc[copies], families),
+        choosing.rank(Target(y), risks, families),
+    )
 
 
 def test_the_simpler_model_wins_within_noise_and_loses_beyond_it():
     rng = np.random.default_rng(0)
     truth = rng.uniform(0.05, 0.6, 2000)
     y = (rng.random(2000) < truth).astype(int)
-    patients = Patients(frame := pd.DataFrame(index=range(2000)), Typed(frame, {}), Target(y))
     families = {"simple": Family.PUBLISHED, "complex": Family.STACKED}
     fitted = update(y, truth).predict(truth)
     for shift, winner in ((0.02, "simple"), (1.0, "complex")):
         risks = pd.DataFrame({"simple": expit(logit(fitted) + shift), "complex": fitted})
-        ranking = choosing.rank(patients, risks, families)
+        ranking = choosing.rank(Target(y), risks, families)
         assert ranking["log_loss"].idxmin() == "complex"
         assert choosing.chosen(ranking) == winner
 

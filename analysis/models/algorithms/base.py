@@ -82,6 +82,12 @@ class Learner(ClassifierMixin, BaseEstimator):
         new.model_ = _shifted(new._update(_shifted(earlier["model"], rows.tilt), rows), -rows.tilt)
         return new
 
+    def shifted(self, change: float) -> Self:
+        """A new learner with `change` added to its log-odds. This one is unchanged."""
+        new = copy(self)
+        new.model_ = _shifted(self.model_, change)
+        return new
+
     def predict_proba(self, X: pd.DataFrame, strict: bool = True) -> np.ndarray:
         """The chances of no event and of the event.
 

@@ -111,12 +111,6 @@ def stack_of_all(risks: pd.DataFrame, outcomes: Outcomes) -> Combination:
         return combining.stack(outcomes, risks)
 
 
-def risks_of(fitted: Fitted, sources: pd.DataFrame) -> pd.DataFrame:
-    """Every candidate's risks, from its sources' risks."""
-    risks = {name: combination.apply(sources) for name, (_, combination) in fitted.items()}
-    return pd.DataFrame(risks, index=sources.index)
-
-
 def refuse_clashes(models: Mapping[str, PublishedModel], tasks: list[Task]) -> None:
     """Stop if a key in the study file is also the name of a candidate."""
     taken = {RECOMMENDED, STACK_OF_ALL, BEST_RECALIBRATED, *from_learners(tasks)}

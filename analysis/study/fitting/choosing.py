@@ -8,22 +8,20 @@ from scipy.special import log_expit
 
 from analysis.inputs import logit
 from analysis.study.fitting.candidates import Family
-from analysis.study.patients.rows import Patients
+from analysis.study.fitting.folds import independent_units
+from analysis.target import Target
 
 # A gap counts as noise up to this many standard errors.
 NOISE = 1.0
-# With fewer centres than this, their spread is too rough a guide to the noise.
-FEWEST_CENTRES = 10
 
 
-def rank(patients: Patients, risks: pd.DataFrame, families: Mapping[str, Family]) -> pd.DataFrame:
+def rank(target: Target, risks: pd.DataFrame, families: Mapping[str, Family]) -> pd.DataFrame:
     """Each candidate's log loss, its gap to the lowest, and which one is chosen.
 
     `risks` come from fits that did not see these patients.
     """
-    weights = patients.weights()
-    weights = weights / weights.sum()
-    losses = -log_expit((2 * patients.y[:, None] - 1) * logit(risks))
+    weights = target.row_weights / target.row_weights.sum()
+    losses = -log_expit((2 * target.y[:, None] - 1) * logit(risks))
     log_loss = weights @ losses
     gaps = losses - losses[:, [log_loss.argmin()]]
     gap = weights @ gaps
@@ -33,7 +31,7 @@ def rank(patients: Patients, risks: pd.DataFrame, families: Mapping[str, Family]
             "complexity": [int(families[name]) for name in risks],
             "log_loss": log_loss,
             "gap": gap,
-            "gap_se": _standard_error(weights[:, None] * (gaps - gap), patients),
+            "gap_se": _standard_error(weights[:, None] * (gaps - gap), target),
         },
         index=pd.Index(risks.columns, name="model"),
     )
@@ -53,15 +51,11 @@ def best_recalibrated(ranking: pd.DataFrame) -> str:
     return str(ranking.loc[ranking["complexity"] == Family.RECALIBRATED, "log_loss"].idxmin())
 
 
-def _standard_error(contributions: np.ndarray, patients: Patients) -> np.ndarray:
-    centres = patients.design.get("cluster")
-    if centres is not None and len(np.unique(centres)) >= FEWEST_CENTRES:
-        contributions = pd.DataFrame(contributions).groupby(centres).sum().to_numpy()
-    elif patients.design.get("prevalence"):
+def _standard_error(contributions: np.ndarray, target: Target) -> np.ndarray:
+    table, units = pd.DataFrame(contributions), independent_units(target)
+    if units.max() + 1 < len(units):
+        table = table.groupby(units).sum()
+    elif target.prevalence:
         # The numbers of cases and controls are fixed by design, and add no noise.
-        contributions = (
-            contributions
-            - pd.DataFrame(contributions).groupby(patients.y).transform("mean").to_numpy()
-        )
-    units = len(contributions)
-    return np.sqrt((contributions**2).sum(axis=0) * units / (units - 1))
+        table -= table.groupby(target.y).transform("mean")
+    return np.sqrt((table.to_numpy() ** 2).sum(axis=0) * len(table) / (len(table) - 1))

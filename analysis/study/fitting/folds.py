@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from analysis.study.patients.rows import CROSS_FIT, HOLDOUT, TRAIN, Cohort, Patients
+from analysis.study.patients.rows import CROSS_FIT, HOLDOUT, TRAIN, Cohort
+from analysis.target import Target
 
 FOLDS = 5
 # Above this many rows, fewer fits estimate log loss well enough to choose by.
 LARGE = 50_000
 FOLDS_IF_LARGE = 3
 FEWEST_EVENTS = 10
+# With fewer centres than this, their spread is too rough a guide to the noise.
+FEWEST_CENTRES = 10
 
-HELD_OUT, ALWAYS_FITTED = -1, -2
+HELD_OUT = -1
 
 LeftOut = frozenset[int]
 NOTHING: LeftOut = frozenset()
@@ -64,34 +69,42 @@ def make_folds(cohort: Cohort, seed: int) -> Folds:
         )
     cross_fitted = bool((part == CROSS_FIT).all())
     labels = np.full(len(part), HELD_OUT)
-    if len(patients.y) <= LARGE:
-        labels[fitting] = _balanced(patients, FOLDS, seed)
-    elif cohort.order is None:
-        labels[fitting] = _balanced(patients, FOLDS_IF_LARGE, seed)
-    else:
-        labels[fitting] = _latest_third(cohort.order[in_cohort], seed)
+    count = FOLDS if len(patients.y) <= LARGE else FOLDS_IF_LARGE
+    labels[fitting] = _balanced(patients.target, count, seed)
     return Folds(labels, cross_fitted)
 
 
-def _balanced(patients: Patients, count: int, seed: int) -> np.ndarray:
-    """Folds with like event rates. Centres stay whole when there are enough of them."""
+def independent_units(target: Target) -> np.ndarray:
+    """Each row's centre if there are enough of them, and otherwise its patient, from 0."""
+    centres = _centres(target)
+    is_enough = centres is not None and len(np.unique(centres)) >= FEWEST_CENTRES
+    return np.unique(centres, return_inverse=True)[1] if is_enough else _patients(target)
+
+
+def _patients(target: Target) -> np.ndarray:
+    return np.arange(len(target)) if target.patient is None else pd.factorize(target.patient)[0]
+
+
+def _centres(target: Target) -> Any:
+    """Each row's centre, if known. A patient seen in several stays with the first."""
+    if target.centre is None:
+        return None
+    return pd.Series(target.centre).groupby(_patients(target)).transform("first").to_numpy()
+
+
+def _balanced(target: Target, count: int, seed: int) -> np.ndarray:
+    """Folds with like event rates. Patients stay whole, as do centres if there are enough."""
     # Slow to import, and a page that only reads a finished study has no need of it.
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    y, centres = patients.y, patients.design.get("cluster")
+    y, centres, unit = target.y, _centres(target), np.arange(len(target))
     if centres is not None and len(np.unique(centres[y == 1])) >= 2 * count:
         splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(y, y, centres)
     else:
+        unit = _patients(target)
+        y = np.bincount(unit, y) > 0
         splits = StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y)
     labels = np.empty(len(y), dtype=int)
     for number, (_, rows) in enumerate(splits):
         labels[rows] = number
-    return labels
-
-
-def _latest_third(order: np.ndarray, seed: int) -> np.ndarray:
-    """One temporal split. Ties are broken at random, as a file may be sorted by outcome."""
-    ranked = np.lexsort((np.random.default_rng(seed).random(len(order)), order))
-    labels = np.full(len(order), ALWAYS_FITTED)
-    labels[ranked[-(len(order) // FOLDS_IF_LARGE) :]] = 0
-    return labels
+    return labels[unit]

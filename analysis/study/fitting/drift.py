@@ -1,0 +1,110 @@
+"""Finding when the level of risk changed within the fitting rows, by binary segmentation."""
+
+import numpy as np
+from scipy import stats
+
+from analysis.models.fitting import Outcomes
+from analysis.notes import Note
+from analysis.study.fitting.folds import FEWEST_EVENTS, independent_units
+from analysis.target import Target
+
+# Standard errors. As the best of many dates is taken, chance passes this in about 1 study in 100.
+CLEAR = 3.6
+# Once the level has changed, it may well go on. Halving the last era is one test, so it needs less.
+CLEAR_AT_HALFWAY = 2.0
+# A level is not taken from rows that would leave it a standard error above this, in log-odds.
+ROUGHEST_LEVEL = 0.15
+_MOST_STRETCHES, _EVENTS_A_STRETCH = 100, 20
+# A level taken from less than about a year would be that of a season.
+_ALL_SEASONS = np.timedelta64(350, "D")
+
+
+class LevelChanged(Note):
+    wording = (
+        "The level of risk changed within the fitting period. Every model that fits a level takes "
+        "it from the {patients} fitting rows from about {start} on, and all else from all of them."
+    )
+
+
+def eras(target: Target, order: np.ndarray, risk: np.ndarray) -> np.ndarray:
+    """Each row's era, numbered from 0. A new one starts where `risk` clearly changes its level."""
+    era = np.zeros(len(target), dtype=int)
+    # The share of cases in a case-control sample is the design's, and the level is as stated.
+    if target.prevalence is not None:
+        return era
+    stretch = _stretches(target, order)
+    # Later patients are followed for less time, so each stretch has its own censoring weights.
+    weights = np.empty(len(target))
+    for number in range(stretch.max() + 1):
+        weights[stretch == number] = target.take(stretch == number).row_weights
+    units, last_start = independent_units(target), _last_start(stretch, order)
+    rows = np.arange(len(target))
+    while start := _clear_change(
+        Outcomes(target.y[rows], weights[rows]), risk[rows], stretch[rows], units[rows], last_start
+    ):
+        rows = rows[stretch[rows] >= start]
+        era[rows] += 1
+    return era
+
+
+def tell_of_change(recent: np.ndarray) -> None:
+    """Say from when the level was taken, given the times of those rows."""
+    first = recent.min()
+    start = np.datetime_as_string(first, "M") if recent.dtype.kind == "M" else f"{first:g}"
+    LevelChanged(patients=len(recent), start=str(start)).tell()
+
+
+def _stretches(target: Target, order: np.ndarray) -> np.ndarray:
+    """Short runs of time, numbered from 0, each followed for long enough to show its risk."""
+    count = np.clip(target.y.sum() // _EVENTS_A_STRETCH, 1, _MOST_STRETCHES)
+    starts = np.unique(np.sort(order)[np.arange(count) * len(order) // count])
+    stretch = np.searchsorted(starts, order, side="right") - 1
+    for number in range(stretch.max(), 0, -1):
+        if target.take(stretch == number).follow_up_problem():
+            stretch[stretch >= number] -= 1
+    if target.take(stretch == 0).follow_up_problem():
+        stretch[stretch > 0] -= 1
+    return stretch
+
+
+def _last_start(stretch: np.ndarray, order: np.ndarray) -> int:
+    """The latest stretch with which an era may start."""
+    if order.dtype.kind != "M":
+        return int(stretch.max())
+    shortest = min(_ALL_SEASONS, (order.max() - order.min()) / 3)
+    return int(stretch[order <= order.max() - shortest].max())
+
+
+def _clear_change(
+    outcomes: Outcomes, risk: np.ndarray, stretch: np.ndarray, units: np.ndarray, last_start: int
+) -> int | None:
+    """The stretch with which the likeliest change of level starts, if it is beyond chance."""
+    risk = outcomes.levelled(risk)
+    residual = outcomes.weights * (outcomes.y - risk)
+    information = outcomes.weights * risk * (1 - risk)
+    sums = [np.bincount(stretch, x) for x in (residual, information, outcomes.y, 1 - outcomes.y)]
+    excess, later, events, others = np.cumsum(np.array(sums)[:, ::-1], axis=1)[:, ::-1]
+    earlier = later[0] - later
+    starts = np.flatnonzero(
+        (np.minimum(earlier, later) >= ROUGHEST_LEVEL**-2)
+        & (np.minimum(events, others) >= FEWEST_EVENTS)
+    )
+    if not len(starts := starts[starts <= last_start]):
+        return None
+    scores = np.abs(excess[starts]) / np.sqrt(earlier[starts] * later[starts] / later[0])
+    bars = np.full(len(starts), CLEAR)
+    if stretch.min() > 0:
+        bars[np.abs(earlier - later)[starts].argmin()] = CLEAR_AT_HALFWAY
+    best = (scores / bars).argmax()
+    start, bar = int(starts[best]), bars[best]
+
+    # The same contrast again, with the noise that weights, centres and repeated patients add.
+    side = (stretch >= start).astype(int)
+    total = np.bincount(side, information)
+    levels = np.bincount(side, residual) / total
+    influence = (2 * side - 1) * (residual - levels[side] * information) / total[side]
+    count = min(len(np.unique(units[side == one])) for one in (0, 1))
+    if scores[best] < bar or count < 2:
+        return None
+    error = np.sqrt((np.bincount(units, influence) ** 2).sum() * count / (count - 1))
+    return start if np.ptp(levels) > error * stats.t.isf(stats.norm.sf(bar), count - 1) else None

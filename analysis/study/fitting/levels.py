@@ -1,0 +1,80 @@
+"""Giving every candidate the level of risk of the same recent rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.models.fitting import Outcomes
+from analysis.models.formula import Combination, Update
+from analysis.study.fitting.candidates import Fitted
+from analysis.study.fitting.sources import Learned, Source
+from analysis.target import Target
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Fitted candidates, and what is added to the log-odds of their learners and bare scores."""
+
+    fitted: Fitted
+    shifts: dict[str, float] = field(default_factory=dict)
+
+    def risks(self, sources: pd.DataFrame) -> pd.DataFrame:
+        """Every candidate's risks, from its sources' risks."""
+        sources = _shifted(sources, self.shifts)
+        risks = {name: one.apply(sources) for name, (_, one) in self.fitted.items()}
+        return pd.DataFrame(risks, index=sources.index)
+
+    def levelled(self, sources: pd.DataFrame, outcomes: Outcomes, local: Iterable[str]) -> Self:
+        """With every fitted intercept fitted again on these rows, and nothing else changed.
+
+        `local` names the sources that have an intercept of their own. A mean follows its members.
+        """
+        shifts = {name: outcomes.level(sources[name].to_numpy()) for name in local}
+        sources = _shifted(sources, shifts)
+        fitted = {
+            name: (family, _levelled(one, sources, outcomes))
+            for name, (family, one) in self.fitted.items()
+        }
+        return type(self)(fitted, shifts)
+
+    def shift(self, sources: Mapping[str, Source]) -> dict[str, Source]:
+        """The sources with the shifts in their intercepts, as they are printed and saved."""
+        moved = dict(sources)
+        for name, change in self.shifts.items():
+            if isinstance(source := sources[name], Learned):
+                moved[name] = Learned.of(source.estimator.shifted(change), source.columns)
+            elif source.mapping:
+                moved[name] = source.model_copy(update={"mapping": source.mapping.shifted(change)})
+        return moved
+
+
+def without_past_levels(risks: pd.DataFrame, target: Target, era: np.ndarray) -> pd.DataFrame:
+    """Each candidate's risks with the right level in past eras, so that only the last counts."""
+    values = risks.to_numpy(copy=True)
+    for number in range(era.max()):
+        rows = era == number
+        past = target.take(rows)
+        if np.ptp(past.y[past.row_weights > 0]):
+            values[rows] = np.apply_along_axis(Outcomes.of(past).levelled, 0, values[rows])
+    return pd.DataFrame(values, risks.index, risks.columns)
+
+
+def _shifted(sources: pd.DataFrame, shifts: Mapping[str, float]) -> pd.DataFrame:
+    sources = sources.copy(deep=False)
+    for name, change in shifts.items():
+        sources[name] = Update(intercept=change).apply(sources[name].to_numpy())
+    return sources
+
+
+def _levelled(combination: Combination, sources: pd.DataFrame, outcomes: Outcomes) -> Combination:
+    if combination.scale == "log_odds":
+        intercept = combination.intercept + outcomes.level(combination.apply(sources))
+        return combination.model_copy(update={"intercept": intercept})
+    updates = {
+        name: update.shifted(outcomes.level(update.apply(sources[name].to_numpy())))
+        for name, update in combination.updates.items()
+    }
+    return combination.model_copy(update={"updates": updates})
