@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from analysis.threads import one_thread
+
 # Threaded BLAS splits long sums, so their last digits would depend on the number of threads.
 THREAD_POOLS = ThreadpoolController()
 
@@ -26,7 +28,7 @@ class LogisticFit:
     log_likelihood: float
 
 
-@THREAD_POOLS.wrap(limits=1, user_api="blas")
+@one_thread()
 def fit_logistic(X: Any, y: Any, weights: Any = None, offset: Any = None) -> LogisticFit:
     """Fit by Newton's method, halving any step that lowers the likelihood.
 

@@ -1,7 +1,6 @@
 """Combining several models into one."""
 
-import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Real
 from typing import Any, Literal, Unpack
 
@@ -12,14 +11,19 @@ from scipy.special import softmax
 from analysis.columns import suggestion
 from analysis.inputs import Design, logit, warn_of_clipping
 from analysis.models.fitting import Outcomes
-from analysis.models.formula import Combination, Scale
+from analysis.models.formula import Combination, Scale, Update, updated
 from analysis.models.updating import fit_update
+from analysis.notes import Note
 
 MEANS: dict[str, Scale] = {"arithmetic": "probability", "geometric": "log", "log_odds": "log_odds"}
 METHODS = ("average", "bma", "stack", *MEANS)
 PRINTED_FORMS = ("added_penalty", "mean_likelihood")
 
 Prior = Literal["flat", "auc"] | Mapping[str, float]
+
+
+class Duplicate(Note):
+    wording = "{model!r} duplicates {twin!r}, so it gets no weight."
 
 
 def combine(
@@ -85,19 +89,25 @@ def combine(
 
     outcomes, table = Outcomes.checked(y, risks, **design)
     warn_of_clipping(table)
-    updates = {}
-    if method == "average" if recalibrate is None else recalibrate:
-        updates = {
-            name: fit_update(outcomes, table[name].to_numpy(), "recalibrate") for name in table
-        }
-        table = pd.DataFrame({name: updates[name].apply(table[name].to_numpy()) for name in table})
-    if weighs_likelihood:
-        fitted = by_likelihood(outcomes, table, prior, dimensions, forms)
-    elif method == "stack":
-        fitted = stack(outcomes, table, non_negative)
-    else:
-        fitted = mean(table, MEANS[method])
-    return fitted.model_copy(update={"updates": updates})
+
+    def join(risks: pd.DataFrame) -> Combination:
+        if weighs_likelihood:
+            return by_likelihood(outcomes, risks, prior, dimensions, forms)
+        if method == "stack":
+            return stack(outcomes, risks, non_negative)
+        return mean(risks, MEANS[method])
+
+    if not (method == "average" if recalibrate is None else recalibrate):
+        return join(table)
+    updates = {name: fit_update(outcomes, table[name].to_numpy(), "recalibrate") for name in table}
+    return after(updates, join, table)
+
+
+def after(
+    updates: dict[str, Update], join: Callable[[pd.DataFrame], Combination], risks: pd.DataFrame
+) -> Combination:
+    """The combination that `join` makes of the risks, once each has had any update."""
+    return join(updated(risks, updates)).model_copy(update={"updates": updates})
 
 
 def mean(models: Iterable[str], scale: Scale) -> Combination:
@@ -129,7 +139,12 @@ def by_likelihood(
     )
 
 
-def stack(outcomes: Outcomes, risks: pd.DataFrame, non_negative: bool = True) -> Combination:
+def stack(
+    outcomes: Outcomes,
+    risks: pd.DataFrame,
+    non_negative: bool = True,
+    tells_of_duplicates: bool = True,
+) -> Combination:
     """Logistic regression on the models' log-odds. A repeated model is used once."""
     distinct: dict[str, np.ndarray] = {}
     for name in risks:
@@ -137,8 +152,8 @@ def stack(outcomes: Outcomes, risks: pd.DataFrame, non_negative: bool = True) ->
         twin = next((seen for seen, z in distinct.items() if np.array_equal(z, log_odds)), None)
         if twin is None:
             distinct[name] = log_odds
-        else:
-            warnings.warn(f"{name!r} duplicates {twin!r}, so it gets no weight.", stacklevel=3)
+        elif tells_of_duplicates:
+            Duplicate(model=name, twin=twin).tell()
     regress = outcomes.regress_non_negative if non_negative else outcomes.regress
     intercept, slopes = regress(np.column_stack(list(distinct.values())))
     members = dict.fromkeys(risks, 0.0) | dict(zip(distinct, slopes, strict=True))

@@ -84,6 +84,14 @@ class Combination(PlainData):
         return np.minimum(np.exp(total) if self.scale == "log" else total, 1.0)
 
 
+def updated(risks: pd.DataFrame, updates: dict[str, Update]) -> pd.DataFrame:
+    """A risk table, with some of its models updated."""
+    risks = risks.copy(deep=False)
+    for name, update in updates.items():
+        risks[name] = update.apply(risks[name].to_numpy())
+    return risks
+
+
 def bare_score(values: Any) -> np.ndarray:
     """One column of finite numbers."""
     table = pd.DataFrame(values)

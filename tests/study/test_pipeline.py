@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from analysis import combine, run_study, update
 from analysis.study import running
 from analysis.study.file.spec import Study
-from analysis.study.fitting import choosing, folds
+from analysis.study.fitting import choosing, folds, splitters
 from analysis.study.fitting.candidates import Family
 from analysis.study.saved import load_model, save_model
 from analysis.target import Target
@@ -79,12 +79,33 @@ def test_nothing_in_the_holdout_changes_any_model(changes):
 def test_cross_fitted_risks_ignore_their_own_folds_outcomes(monkeypatch):
     table = cohort(500)
     labels = np.arange(len(table)) % 5
-    monkeypatch.setattr(running, "make_folds", lambda *_: folds.Folds(labels, cross_fitted=True))
+    monkeypatch.setattr(splitters, "make_folds", lambda *_: labels)
     other = table.assign(died=np.where(labels == 0, 1 - table["died"], table["died"]))
     first, second = (run(one, split=None, learners=["logistic"]) for one in (table, other))
     names = list(first.models)
     pd.testing.assert_frame_equal(first.risks[names][labels == 0], second.risks[names][labels == 0])
     assert not np.allclose(first.risks["stack"][labels == 1], second.risks["stack"][labels == 1])
+
+
+class EachCentre(splitters.Splitter):
+    folds = tuple(frozenset(range(first, 6, 3)) for first in range(3))
+
+    def rounds(self):
+        return ((frozenset({centre}),) * 2 for centre in range(6))
+
+
+def test_another_splitter_needs_only_its_rounds_and_shares_fits(monkeypatch):
+    table = cohort(600)
+    splitter = EachCentre(centre := np.arange(600) % 6)
+    monkeypatch.setattr(running, "make_splitter", lambda *_: splitter)
+    other = table.assign(died=np.where(centre == 0, 1 - table["died"], table["died"]))
+    first, second = (run(one, split=None, learners=["logistic"]) for one in (table, other))
+    names = list(first.models)
+    pd.testing.assert_frame_equal(first.risks[names][centre == 0], second.risks[names][centre == 0])
+    assert not np.allclose(first.risks["stack"][centre == 1], second.risks["stack"][centre == 1])
+    # Without a centre and the rest of its own fold is without that fold.
+    assert len(splitter.fits) == (1 + 3) + 6 * (1 + 2)
+    assert len(splitters.CrossFit(np.arange(5)).fits) == 1 + 5 + 10
 
 
 def test_candidates_equal_the_public_functions(result):
@@ -138,9 +159,8 @@ def test_folds_keep_a_patients_rows_together(centres):
         id=rng.integers(300, size=900), site=rng.integers(centres or 1, size=900)
     )
     keys = {"split": None, "patient": "id", "cluster": centres and "site"}
-    labels = folds.make_folds(
-        running.select(Study.model_validate(SETTINGS | keys), table), 1
-    ).labels
+    selected = running.select(Study.model_validate(SETTINGS | keys), table)
+    labels = folds.make_folds(selected.patients.target, seed=1)
     assert (pd.Series(labels).groupby(table["id"]).nunique() == 1).all()
     assert np.bincount(labels).min() > 100
 

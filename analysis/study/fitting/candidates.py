@@ -1,8 +1,8 @@
 """The candidates of a study, each a combination of published models or learners."""
 
-import warnings
 from collections.abc import Mapping
 from enum import IntEnum
+from functools import partial
 
 import pandas as pd
 
@@ -62,17 +62,10 @@ def from_published(
                 (f"{key} recalibrated", Family.RECALIBRATED, _alone(key, recalibrations[key])),
             ]
     if len(models) > 1:
-        recalibrated = risks.copy()
-        for key, update in recalibrations.items():
-            recalibrated[key] = update.apply(risks[key].to_numpy())
-        average = combining.by_likelihood(outcomes, recalibrated)
+        average = combining.after(recalibrations, partial(combining.by_likelihood, outcomes), risks)
         mapped = {key: 2 * model.is_score for key, model in models.items()}
         found += [
-            (
-                "model average",
-                Family.AVERAGED,
-                average.model_copy(update={"updates": recalibrations}),
-            ),
+            ("model average", Family.AVERAGED, average),
             ("BMA", Family.AVERAGED, combining.by_likelihood(outcomes, risks, dimensions=mapped)),
             ("stack", Family.STACKED, combining.stack(outcomes, risks)),
             ("geometric mean", Family.AVERAGED, combining.mean(models, "log")),
@@ -102,13 +95,6 @@ def from_learners(tasks: list[Task]) -> Fitted:
         if len(members) > 1:
             found.append((name, Family.ENSEMBLE, combining.mean(members, "log")))
     return _named(found)
-
-
-def stack_of_all(risks: pd.DataFrame, outcomes: Outcomes) -> Combination:
-    """A stack of published models and learners, from risks for rows that the learners never saw."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* duplicates ")
-        return combining.stack(outcomes, risks)
 
 
 def refuse_clashes(models: Mapping[str, PublishedModel], tasks: list[Task]) -> None:

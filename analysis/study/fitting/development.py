@@ -1,21 +1,21 @@
 """Fitting every candidate and choosing among them, without the rows that will judge."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from analysis.models.fitting import Outcomes
-from analysis.study.file.spec import Study
-from analysis.study.fitting import candidates, choosing, drift
-from analysis.study.fitting.candidates import STACK_OF_ALL, Family, Fitted
-from analysis.study.fitting.folds import NOTHING, Folds, LeftOut
+from analysis.study.file.models import PublishedModel
+from analysis.study.fitting import candidates, choosing
+from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED, Fitted
 from analysis.study.fitting.given import Given
-from analysis.study.fitting.learning import Progress, learn, tasks
-from analysis.study.fitting.levels import Candidates, without_past_levels
+from analysis.study.fitting.learning import Learning, Progress, Task, learn
 from analysis.study.fitting.sources import risk_table
+from analysis.study.fitting.splitters import Blocks, Splitter
+from analysis.study.fitting.validation import Choice, Validation
 from analysis.study.patients.rows import Patients
-from analysis.target import Target
 
 
 @dataclass(frozen=True)
@@ -28,108 +28,86 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Validation:
-    """The fitting rows, with each source's risks from the fit that left out the row's fold."""
-
-    target: Target
-    sources: pd.DataFrame
-    folds: list[np.ndarray]
-
-    def among(self, rows: np.ndarray) -> tuple[pd.DataFrame, Outcomes]:
-        """Some rows' risks and outcomes, to fit to."""
-        return self.sources[rows], Outcomes.of(self.target.take(rows))
-
-    def risks(self, partial: list[Candidates]) -> pd.DataFrame:
-        """Every candidate's risks, given the candidates fitted without each fold."""
-        pairs = zip(partial, self.folds, strict=True)
-        return pd.concat(one.risks(self.sources[fold]) for one, fold in pairs).loc[
-            self.sources.index
-        ]
-
-
 class Development:
     """Every fit that a study needs. `later` is all the rows outside the training period."""
 
-    def __init__(
-        self,
-        study: Study,
+    later: Patients
+    splitter: Splitter
+    fits: dict[Blocks, Fit]
+    learning: Learning
+
+    @classmethod
+    def of(
+        cls,
+        models: Mapping[str, PublishedModel],
+        planned: list[Task],
         train: Patients,
         later: Patients,
-        order: np.ndarray | None,
-        folds: Folds,
+        splitter: Splitter,
         progress: Progress,
-    ) -> None:
-        planned = tasks(study)
-        candidates.refuse_clashes(study.models, planned)
-        self.later, self.order, self.folds = later, order, folds
-        outcomes = {fit: later.take(folds.seen(fit)).outcomes() for fit in folds.fits}
-        self.fits: dict[LeftOut, Fit] = {}
+    ) -> Self:
+        """Make the splitter's fits."""
+        candidates.refuse_clashes(models, planned)
+        fits, outcomes = {}, {}
         previous: dict[str, Given] = {}
         risks = pd.DataFrame(index=later.frame.index)
-        for fit in folds.fits:
-            seen = folds.seen(fit)
-            typed = later.typed.take(seen)
-            given = {
-                key: Given.fit(model, typed, outcomes[fit]) for key, model in study.models.items()
-            }
+        for fit, unseen in splitter.fits.items():
+            patients = later.take(seen := ~splitter.rows(fit))
+            outcomes[fit] = patients.outcomes()
+            given = {key: Given.fit(models[key], patients.typed, outcomes[fit]) for key in models}
             # A model's risks change between fits only if its fillings or its mapping do.
             changed = {key: model for key, model in given.items() if model != previous.get(key)}
-            risks = risks.copy()
             for key, risk in _complete(risk_table(changed, later.typed)).items():
                 risks[key] = risk
             previous = given
-            fitted = candidates.from_published(study.models, risks[seen], outcomes[fit])
+            fitted = candidates.from_published(models, risks[seen], outcomes[fit])
             fitted |= candidates.from_learners(planned)
-            self.fits[fit] = Fit(given, fitted, risks[folds.unseen(fit)])
+            fits[fit] = Fit(given, fitted, risks[splitter.rows(unseen)])
         progress("Updated and combined the published models")
-        learning = learn(planned, train, later, folds, outcomes, progress)
-        self.learners = learning.final
-        self.local = [*(key for key, one in study.models.items() if one.is_score), *self.learners]
-        for fit, learned in learning.unseen.items():
-            for name, risk in learned.items():
-                self.fits[fit].unseen[name] = risk
+        learning = learn(planned, train, later, splitter, outcomes, progress)
+        for name, learned in learning.unseen.items():
+            for fit, values in learned.items():
+                fits[fit].unseen[name] = values
+        return cls(later, splitter, fits, learning)
 
-    def choose(self, left_out: LeftOut = NOTHING) -> tuple[Candidates, pd.DataFrame]:
-        """The candidates and their ranking, using no outcome from `left_out` or the holdout."""
-        rows = self.folds.seen(left_out)
-        target, index = self.later.target.take(rows), self.later.frame.index[rows]
-        inner = [number for number in self.folds.numbers if number not in left_out]
-        fits = [self.fits[left_out | {number}] for number in inner]
-        folds = [self.folds.labels[rows] == number for number in inner]
-        sources = pd.concat(
-            fit.unseen.loc[index[fold]] for fit, fold in zip(fits, folds, strict=True)
-        ).loc[index]
+    def choose(self, left_out: Blocks, order: np.ndarray | None) -> Choice:
+        """The candidates and their ranking, using no outcome from `left_out`.
 
-        validation = Validation(target, sources, folds)
-        final = self._with_stack(self.fits[left_out], validation, np.full(len(target), True))
-        partial = [
-            self._with_stack(fit, validation, ~fold) for fit, fold in zip(fits, folds, strict=True)
-        ]
-        families = {name: family for name, (family, _) in final.fitted.items()}
-        risks = validation.risks(partial)
-        ranking = choosing.rank(target, risks, families)
-        if self.order is None:
-            return final, ranking
+        `order` is each row's time, if the split is temporal.
+        """
+        rows, inner = ~self.splitter.rows(left_out), self.splitter.inner(left_out)
+        whole, learners = self.fits[left_out], self.learning.final
+        sources = pd.concat(self._sources(left_out | fold, fold) for fold in inner)
+        validation = Validation(
+            self.later.target.take(rows),
+            sources.loc[self.later.frame.index[rows]],
+            [self.splitter.rows(fold)[rows] for fold in inner],
+            scores=[key for key, given in whole.given.items() if given.mapping],
+            learners=list(learners),
+        )
+        partial = [self.fits[left_out | fold].fitted for fold in inner]
+        return validation.choose(whole.fitted, partial, None if order is None else order[rows])
 
-        order = self.order[rows]
-        era = drift.eras(target, order, risks[choosing.best_recalibrated(ranking)].to_numpy())
-        if not era.any():
-            return final, ranking
-        recent = era == era.max()
-        drift.tell_of_change(order[recent])
-        partial = [
-            one.levelled(*validation.among(recent & ~fold), self.local)
-            for one, fold in zip(partial, folds, strict=True)
-        ]
-        risks = without_past_levels(validation.risks(partial), target, era)
-        final = final.levelled(*validation.among(recent), self.local)
-        return final, choosing.rank(target, risks, families)
+    def judge(self, final: Choice, order: np.ndarray | None) -> tuple[pd.DataFrame, str]:
+        """Each round's risks for the rows that judge it, and the name of the model to beat."""
+        tables, references = [], set()
+        for left_out, judged in self.splitter.rounds():
+            choice = final if left_out == self.splitter.final else self.choose(left_out, order)
+            risks = choice.candidates.risks(self._sources(left_out, judged))
+            references.add(reference := choosing.best_recalibrated(choice.ranking))
+            risks[BEST_RECALIBRATED] = risks[reference]
+            risks[RECOMMENDED] = risks[choosing.chosen(choice.ranking)]
+            tables.append(risks)
+        risks = pd.concat(tables).loc[self._index(self.splitter.judged)]
+        if len(references) > 1:
+            return risks, BEST_RECALIBRATED
+        return risks.drop(columns=BEST_RECALIBRATED), references.pop()
 
-    def _with_stack(self, fit: Fit, validation: Validation, rows: np.ndarray) -> Candidates:
-        if not self.learners:
-            return Candidates(fit.fitted)
-        stack = candidates.stack_of_all(*validation.among(rows))
-        return Candidates(fit.fitted | {STACK_OF_ALL: (Family.ENSEMBLE, stack)})
+    def _sources(self, fit: Blocks, blocks: Blocks) -> pd.DataFrame:
+        return self.fits[fit].unseen.loc[self._index(blocks)]
+
+    def _index(self, blocks: Blocks) -> pd.Index:
+        return self.later.frame.index[self.splitter.rows(blocks)]
 
 
 def _complete(risks: pd.DataFrame) -> pd.DataFrame:

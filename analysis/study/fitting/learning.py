@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from analysis.columns import Names
 from analysis.models.encoding import Preparation
@@ -16,8 +15,9 @@ from analysis.models.learners import LEARNERS, make_learner
 from analysis.reading.described.typed import Typed
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.file.spec import Study
-from analysis.study.fitting.folds import FEWEST_EVENTS, NOTHING, Folds, LeftOut
+from analysis.study.fitting.folds import FEWEST_EVENTS
 from analysis.study.fitting.sources import Learned, predictor_table
+from analysis.study.fitting.splitters import Blocks, Splitter
 from analysis.study.patients.rows import Patients
 
 # Below this many cells of work, starting worker processes costs more than it saves.
@@ -56,10 +56,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Learning:
-    """The final learners, and each fit's risks for the rows that it did not see."""
+    """The final learners, their risks from each fit, and which were trained before updating."""
 
     final: dict[str, Learned]
-    unseen: dict[LeftOut, dict[str, np.ndarray]]
+    unseen: dict[str, dict[Blocks, np.ndarray]]
+    trained: set[str]
 
 
 def tasks(study: Study) -> list[Task]:
@@ -80,34 +81,33 @@ def learn(
     planned: list[Task],
     train: Patients,
     later: Patients,
-    folds: Folds,
-    outcomes: dict[LeftOut, Outcomes],
+    splitter: Splitter,
+    outcomes: dict[Blocks, Outcomes],
     progress: Progress,
 ) -> Learning:
     """Train on `train` where a set was recorded then, and update on each fit's later rows."""
     has_history = min(train.y.sum(), (1 - train.y).sum()) >= FEWEST_EVENTS
     past = train.outcomes() if has_history and planned else None
     work = (len(train.y) + len(later.y)) * len(planned) if len(planned) > 2 else 0
-    jobs = (
-        delayed(_learn_one)(
-            task,
-            task.table(train.typed),
-            past,
-            task.table(later.typed),
-            outcomes,
-            folds,
+    learning = Learning({}, {}, set())
+
+    def job(task: Task) -> Any:
+        early = task.table(train.typed)
+        if has_history and early.notna().any().all():
+            learning.trained.add(task.name)
+        history = past if task.name in learning.trained else None
+        return delayed(_learn_one)(
+            task, early, history, task.table(later.typed), outcomes, splitter
         )
-        for task in planned
-    )
-    learning = Learning({}, {fit: {} for fit in folds.fits})
+
     workers = -1 if work > _WORTH_PARALLEL else 1
     # Memory-mapping would leave patients' values in temporary files.
-    done = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)(jobs)
+    done = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)(
+        map(job, planned)
+    )
     for task, (learned, risks) in zip(planned, done, strict=True):
         progress(f"Fitted {task.name}")
-        learning.final[task.name] = learned
-        for fit, risk in risks.items():
-            learning.unseen[fit][task.name] = risk
+        learning.final[task.name], learning.unseen[task.name] = learned, risks
     return learning
 
 
@@ -116,22 +116,18 @@ def _learn_one(
     early: pd.DataFrame,
     past: Outcomes | None,
     later: pd.DataFrame,
-    outcomes: dict[LeftOut, Outcomes],
-    folds: Folds,
-) -> tuple[Learned, dict[LeftOut, np.ndarray]]:
+    outcomes: dict[Blocks, Outcomes],
+    splitter: Splitter,
+) -> tuple[Learned, dict[Blocks, np.ndarray]]:
     risks = {}
-    # One thread, so that sums are taken in the same order on any machine.
-    with threadpool_limits(1):
-        trained = None
-        if past is not None and early.notna().any().all():
-            trained = task.fresh().fit(early, past.y, _sample_weight(past))
-        for fit, seen in outcomes.items():
-            step = task.fresh().fit if trained is None else trained.updated
-            learner = step(later[folds.seen(fit)], seen.y, _sample_weight(seen))
-            learned = Learned.of(learner, task.columns)
-            risks[fit] = learned.from_predictors(later[folds.unseen(fit)])
-            if fit == NOTHING:
-                final = learned
+    trained = None if past is None else task.fresh().fit(early, past.y, _sample_weight(past))
+    for fit, seen in outcomes.items():
+        step = task.fresh().fit if trained is None else trained.updated
+        learner = step(later[~splitter.rows(fit)], seen.y, _sample_weight(seen))
+        learned = Learned.of(learner, task.columns)
+        risks[fit] = learned.from_predictors(later[splitter.rows(splitter.fits[fit])])
+        if fit == splitter.final:
+            final = learned
     return final, risks
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.models.fitting import Outcomes
-from analysis.models.formula import Combination, Update
+from analysis.models.formula import Combination, Update, updated
 from analysis.study.fitting.candidates import Fitted
 from analysis.study.fitting.sources import Learned, Source
 from analysis.target import Target
@@ -63,10 +63,7 @@ def without_past_levels(risks: pd.DataFrame, target: Target, era: np.ndarray) ->
 
 
 def _shifted(sources: pd.DataFrame, shifts: Mapping[str, float]) -> pd.DataFrame:
-    sources = sources.copy(deep=False)
-    for name, change in shifts.items():
-        sources[name] = Update(intercept=change).apply(sources[name].to_numpy())
-    return sources
+    return updated(sources, {name: Update(intercept=change) for name, change in shifts.items()})
 
 
 def _levelled(combination: Combination, sources: pd.DataFrame, outcomes: Outcomes) -> Combination:

@@ -1,0 +1,67 @@
+"""Cross-validation within the fitting rows: it stacks, sets the level, and ranks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.models import combining
+from analysis.models.fitting import Outcomes
+from analysis.study.fitting import choosing, drift
+from analysis.study.fitting.candidates import STACK_OF_ALL, Family, Fitted
+from analysis.study.fitting.levels import Candidates, without_past_levels
+from analysis.target import Target
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Candidates and their ranking. If the level changed, `recent` times the rows that set it."""
+
+    candidates: Candidates
+    ranking: pd.DataFrame
+    recent: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The fitting rows, with each source's risks from the fit that left out the row's fold."""
+
+    target: Target
+    sources: pd.DataFrame
+    folds: list[np.ndarray]
+    scores: list[str]
+    learners: list[str]
+
+    def choose(self, whole: Fitted, partial: list[Fitted], order: np.ndarray | None) -> Choice:
+        """Finish and rank the candidates, as fitted on all these rows and without each fold."""
+        seen = [np.full(len(self.target), True), *(~fold for fold in self.folds)]
+        fits = [self._stacked(*pair) for pair in zip((whole, *partial), seen, strict=True)]
+        families = {name: family for name, (family, _) in fits[0].fitted.items()}
+        risks = self._risks(fits[1:])
+        ranking = choosing.rank(self.target, risks, families)
+        best = risks[choosing.best_recalibrated(ranking)].to_numpy()
+        if order is None or not (era := drift.eras(self.target, order, best)).any():
+            return Choice(fits[0], ranking)
+
+        recent = era == era.max()
+        fits = [
+            fit.levelled(*self._among(rows & recent), self.scores + self.learners)
+            for fit, rows in zip(fits, seen, strict=True)
+        ]
+        risks = without_past_levels(self._risks(fits[1:]), self.target, era)
+        return Choice(fits[0], choosing.rank(self.target, risks, families), order[recent])
+
+    def _among(self, rows: np.ndarray) -> tuple[pd.DataFrame, Outcomes]:
+        return self.sources[rows], Outcomes.of(self.target.take(rows))
+
+    def _stacked(self, fitted: Fitted, rows: np.ndarray) -> Candidates:
+        if not self.learners:
+            return Candidates(fitted)
+        sources, outcomes = self._among(rows)
+        stack = combining.stack(outcomes, sources, tells_of_duplicates=False)
+        return Candidates(fitted | {STACK_OF_ALL: (Family.ENSEMBLE, stack)})
+
+    def _risks(self, partial: list[Candidates]) -> pd.DataFrame:
+        pairs = zip(partial, self.folds, strict=True)
+        risks = pd.concat(fit.risks(self.sources[fold]) for fit, fold in pairs)
+        return risks.loc[self.sources.index]
