@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from analysis.inputs import checked_target
-from analysis.models.bayes.posterior import whole_patients
+from analysis.models.bayes.posterior import Posterior, whole_patients
 from analysis.models.encoding import Encoding, Preparation, learn
 from analysis.models.frozen import parts as frozen
 from analysis.models.frozen.parts import Model
@@ -42,6 +42,10 @@ class Rows:
     def log_odds(self) -> float:
         """The log-odds of the event when nothing is known of the patient."""
         return float(np.log(self.y.mean() / (1 - self.y.mean())))
+
+    def mode(self, terms: np.ndarray, mean: Any, sd: Any, offset: Any = None) -> np.ndarray:
+        """The intercept and slopes of a logistic regression on `terms`, under normal priors."""
+        return Posterior(terms, self.y * self.weights, self.weights, mean, sd, offset).mode()
 
     def loss(self, log_odds: np.ndarray, chosen: np.ndarray) -> float:
         """The summed log loss of `log_odds`, which are for the `chosen` rows."""

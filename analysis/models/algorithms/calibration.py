@@ -54,7 +54,7 @@ def calibrate(outputs: np.ndarray, rows: Rows, expected: float = 1.0) -> tuple[f
     mean = np.r_[rows.log_odds, np.full(count, expected)]
     sd = np.r_[INTERCEPT_SD, np.full(count, _SLOPE_SD)]
     while True:
-        fit = Posterior(outputs - centre, rows.y * rows.weights, rows.weights, mean, sd).mode()
+        fit = rows.mode(outputs - centre, mean, sd)
         too_low = np.r_[False, fit[1:] < _SMALLEST_SLOPE / 2]
         if not too_low.any():
             return float(fit[0] - centre @ fit[1:]), fit[1:]
@@ -71,10 +71,7 @@ def recalibrated(model: Model, rows: Rows) -> tuple[Model, np.ndarray]:
 def centred(model: Model, rows: Rows) -> Model:
     """The model with its intercept moved so that it expects as many events as these rows had."""
     offset = frozen.log_odds(model, rows.matrix)
-    events, no_terms = rows.y * rows.weights, rows.matrix[:, :0]
-    (shift,) = Posterior(
-        no_terms, events, rows.weights, np.zeros(1), np.full(1, 100), offset
-    ).mode()
+    (shift,) = rows.mode(rows.matrix[:, :0], np.zeros(1), np.full(1, 100), offset)
     return rescaled(model, shift, 1)
 
 

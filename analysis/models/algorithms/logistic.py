@@ -1,11 +1,9 @@
 """Ridge logistic regression."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from analysis.models.algorithms.base import Learner, Rows, widened
 from analysis.models.algorithms.calibration import INTERCEPT_SD, recalibrated, ridge_width
-from analysis.models.bayes.posterior import Posterior
 from analysis.models.frozen.parts import Model
 
 NEW_TERM_SD = 0.5
@@ -22,9 +20,9 @@ class Logistic(Learner):
 
     def _train(self, rows: Rows) -> Model:
         width = ridge_width(rows, np.full(len(rows.y), rows.log_odds))
-        fit = LogisticRegression(C=width**2, solver="newton-cholesky", tol=1e-7)
-        fit.fit(rows.matrix.astype(float), rows.y, sample_weight=rows.weights)
-        return linear(np.r_[fit.intercept_, fit.coef_[0]])
+        features = rows.matrix.shape[1]
+        mean = np.r_[rows.log_odds, np.zeros(features)]
+        return linear(rows.mode(rows.matrix, mean, np.r_[np.inf, np.full(features, width)]))
 
     def _update(self, earlier: Model, rows: Rows) -> Model:
         model, log_odds = recalibrated(earlier, rows)
@@ -33,7 +31,7 @@ class Logistic(Learner):
         mean = np.r_[model["intercept"], part["weight"] * widened(part["slopes"], features)]
         sd = np.r_[INTERCEPT_SD, np.full(features, ridge_width(rows, log_odds, _TYPICAL_REVISION))]
         sd[1 + len(part["slopes"]) :] = NEW_TERM_SD
-        return linear(Posterior(rows.matrix, rows.y * rows.weights, rows.weights, mean, sd).mode())
+        return linear(rows.mode(rows.matrix, mean, sd))
 
 
 def linear(coefficients: np.ndarray) -> Model:
