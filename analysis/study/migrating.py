@@ -107,7 +107,10 @@ def _by_column(
         columns.add(term, fill.get(term))
     for name, known in labels.items():
         named = {
-            label: fill.get(term) for term, (of, label) in terms.items() if of == name and label
+            label: fill.get(term)
+            for term in terms
+            for of, label in terms[term].labels
+            if of == name
         }
         others = [label for label in known if places([label], list(named))[0] < 0]
         chosen = [label for label, median in named.items() if median == 1] or others

@@ -11,7 +11,7 @@ from analysis.labels import places
 from analysis.models.formula import Combination
 from analysis.plain import PlainData
 from analysis.reading.described.column import Column
-from analysis.reading.described.typed import Typed
+from analysis.reading.described.typed import Typed, formula_labels, with_sources
 from analysis.scores.base import Scored
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.sources import Learned, Source, risk_table
@@ -34,11 +34,16 @@ class SavedModel(PlainData):
     ) -> Self:
         """A combination with the sources that it gives weight to, and the columns they read."""
         used = {name: sources[name] for name in combination.needed}
-        by_label = Names.of(name for one in used.values() for name in one.by_label(table))
-        names = (table.spelt(name) for one in used.values() for name in one.reads(table))
+        columns = with_sources(
+            table.columns, (n for one in used.values() for n in one.reads(table))
+        )
+        by_label = Names.of(
+            [name for one in used.values() for name in one.by_label(table)]
+            + [name for name, _ in formula_labels(columns)]
+        )
         return cls(
             **about,
-            columns={name: _shareable(table.about(name), name in by_label) for name in names},
+            columns={name: _shareable(one, name in by_label) for name, one in columns.items()},
             combination=combination,
             published={key: one for key, one in used.items() if isinstance(one, Given)},
             learners={key: one for key, one in used.items() if isinstance(one, Learned)},
@@ -73,14 +78,16 @@ class SavedModel(PlainData):
 
     def read(self, frame: pd.DataFrame) -> Typed:
         """The model's columns of `frame`, read as they were in the study."""
-        present = Names.of(frame)
-        needed = Names.of(
+        saved = Names.of(self.columns)
+        present = Names.of(
+            [*frame, *(name for name, about in self.columns.items() if about.formula)]
+        )
+        needed = (
             name
             for one in self.sources.values()
-            for name in one.reads(present if _is_built_in(one) else Names.of(self.columns))
+            for name in one.reads(present if _is_built_in(one) else saved)
         )
-        columns = {name: about for name, about in self.columns.items() if name in needed}
-        return Typed.read(frame, columns)
+        return Typed.read(frame, with_sources(self.columns, needed))
 
     def assess(self, table: Typed, same_units: bool = False) -> Scored:
         """Each row's risk, or else the reason for giving none."""

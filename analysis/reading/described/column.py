@@ -39,6 +39,8 @@ class Column(PlainData):
         Settled by `typed`, unless the study file declares it.
     label, unit, range, recode, blank, missing
         As in the study file.
+    formula
+        How it is derived from other columns. Where that is undefined, its value is infinite.
     is_declared
         Whether the study file gave the type.
     is_risk, percent
@@ -62,6 +64,7 @@ class Column(PlainData):
     recode: dict[str, str] = {}
     blank: str | None = None
     missing: list[str] = []
+    formula: str | None = None
     is_declared: bool = False
     is_risk: bool = False
     percent: bool | None = None
@@ -113,7 +116,7 @@ class Column(PlainData):
             others = counts.drop(levels).sum()
             rare = "pooled" if others >= smallest_group else "merged" if others else None
             return self.model_copy(update={"levels": levels, "rare": rare})
-        if self.type == "number":
+        if self.type == "number" and not self.formula:
             return self.model_copy(update={"scale": Scale.of(values, smallest_group)})
         return self
 
@@ -137,15 +140,18 @@ class Column(PlainData):
             numbers[codes[codes >= 0]] = self._numbers(labels)
         return pd.Series(numbers[values.cat.codes], values.index, name=values.name)
 
-    def as_probabilities(self, values: pd.Series) -> pd.Series:
+    def as_probabilities(self, risks: pd.Series) -> pd.Series:
         """A typed column of risks, from 0 to 1."""
-        risks = self.as_numbers(values)
-        refuse(risks, risks < 0, "is negative, so not a probability")
         # Rounded, so that a risk typed as equal to a threshold stays equal to it.
-        return (risks / 100).round(15) if self.percent else risks
+        scaled = (risks / 100).round(15) if self.percent else risks
+        refuse(risks, scaled < 0, "is negative, so not a probability")
+        refuse(risks, scaled > 1, "is too large for a probability")
+        return scaled
 
     def impossible(self, values: pd.Series) -> tuple[np.ndarray, str]:
         """Which values no real patient could have, and what is expected of them."""
+        if self.formula and self.type == "number" and not self.range:
+            return np.isinf(values.to_numpy()), "is undefined"
         if self.type != "number" or not (self.range or self.scale):
             return np.zeros(len(values), dtype=bool), ""
         numbers = values.to_numpy()
@@ -219,7 +225,7 @@ class Column(PlainData):
         text = distinct.dropna()
         is_number = text.str.fullmatch(NUMBER)
         is_labelled = is_among(text, [*self.value_labels, *self.value_labels.values()])
-        if len(text) and is_labelled.all():
+        if len(text) and is_labelled.all() and not self.is_risk:
             return "category"
         if (is_number | is_labelled).all() or self.is_risk:
             return "number"
@@ -253,7 +259,9 @@ class Column(PlainData):
             if flags.count() == values.count():
                 values = flags.astype(float)
         try:
-            numbers = self._risks(values) if self.is_risk else as_numbers(values)
+            numbers = (
+                self._risks(values) if self.is_risk and not self.formula else as_numbers(values)
+            )
         except ValueError as error:
             raise ValueError(f"{error}{self._remedy(values)}") from None
         refuse(numbers, np.isinf(numbers), "is not a finite number")

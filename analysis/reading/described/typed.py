@@ -7,11 +7,26 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from analysis.columns import Names, column, matching, normalise
+from analysis.columns import Names, column, matching, normalise, suggestion
 from analysis.reading.described.column import Column
+from analysis.reading.described.expressions import parse
 from analysis.reading.tables import interpret
 
 OTHER = "other (pooled)"
+
+
+def with_sources(columns: Mapping[str, Column], names: Iterable[str]) -> dict[str, Column]:
+    """The named columns, and all that they are derived from, in the order of `columns`."""
+    wanted = set(map(normalise, names))
+    for name, about in reversed(list(columns.items())):
+        if about.formula and normalise(name) in wanted:
+            wanted.update(map(normalise, parse(about.formula).columns))
+    return {name: about for name, about in columns.items() if normalise(name) in wanted}
+
+
+def formula_labels(columns: Mapping[str, Column]) -> list[tuple[str, str]]:
+    """Each column and label that the formulas of `columns` ask about."""
+    return [pair for one in columns.values() if one.formula for pair in parse(one.formula).labels]
 
 
 @dataclass(frozen=True)
@@ -27,17 +42,34 @@ class Typed:
     ) -> Self:
         """Read the described columns of a file's cells or any DataFrame, in all or some `rows`."""
         chosen = slice(None) if rows is None else cells.index.isin(rows)
-        table = interpret(cells, columns)
+        stored = {name: about for name, about in columns.items() if not about.formula}
+        table = interpret(cells, stored)
         by_file = table.attrs.get("value_labels", {})
         labels = {normalise(name): given for name, given in by_file.items()}
         values, settled = {}, {}
-        for name, about in columns.items():
+        for name, about in stored.items():
             read = column(table if matching(table, name) else cells, name)
-            raw = column(cells, name)
             about = about.labelled(labels.get(normalise(name), {}))
-            settled[name], values[name] = about.typed(read[chosen], raw[chosen])
+            settled[name], values[name] = about.typed(read[chosen], column(cells, name)[chosen])
         frame = pd.DataFrame({name: one.array for name, one in values.items()}, cells.index[chosen])
-        return cls(frame, settled)
+        return cls(frame, settled).deriving(columns)
+
+    def deriving(self, columns: Mapping[str, Column]) -> Self:
+        """With those of `columns` that have a formula worked out, in their order."""
+        table = self
+        for name, about in columns.items():
+            if about.formula:
+                formula = parse(about.formula)
+                found = pd.Series(formula.evaluate(table), self.index, name=name)
+                is_blank = np.any([table[source].isna() for source in formula.columns], axis=0)
+                is_undefined = found.isna() & ~is_blank
+                settled, values = about.typed(found, found)
+                if settled.type == "number":
+                    values = values.mask(is_undefined, np.inf)
+                table = type(self)(
+                    table.frame.assign(**{name: values}), table.columns | {name: settled}
+                )
+        return table
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -61,7 +93,9 @@ class Typed:
         """A column's name as `columns` has it."""
         if name in self.columns:
             return name
-        return {normalise(known): known for known in self.columns}[normalise(name)]
+        if name not in self:
+            raise ValueError(f"There is no column {name!r}.{suggestion(name, self.columns)}")
+        return next(known for known in self.columns if normalise(known) == normalise(name))
 
     def take(self, chosen: np.ndarray) -> Self:
         """The rows where `chosen` is true."""

@@ -5,7 +5,16 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from analysis.columns import normalise, suggestion
 
@@ -58,6 +67,11 @@ def _codes(given: Any) -> Any:
 Codes = Annotated[list[str], BeforeValidator(_codes)]
 Limit = Annotated[float | None, BeforeValidator(lambda given: None if given in _NOTHING else given)]
 Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_probability)]
+Risk = Annotated[
+    float,
+    Field(ge=0, le=1),
+    BeforeValidator(lambda given: given if given == "0" else _probability(given)),
+]
 Several = Annotated[
     list[Item], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
@@ -81,6 +95,11 @@ class Section(BaseModel):
                     hint = " Write decimals with a point, and lists in [brackets]."
                 raise ValueError(f"There is no key {key!r}.{hint}")
         return {keyword(key): value for key, value in given.items() if value not in _NOTHING}
+
+
+# Chooses a branch by shape, so that an error speaks of the form that the user meant.
+BY_SHAPE = Discriminator(lambda given: "many" if isinstance(given, dict | Section) else "one")
+ONE, MANY = Tag("one"), Tag("many")
 
 
 class _TextLoader(yaml.BaseLoader):

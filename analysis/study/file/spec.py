@@ -3,13 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from analysis.columns import normalise, suggestion
+from analysis.reading.described.expressions import parse
 from analysis.resources import DEFAULT_SEED
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.file.models import BuiltInName, PublishedModel
 from analysis.study.file.parsing import (
+    BY_SHAPE,
+    MANY,
+    ONE,
     Codes,
     Limit,
     Probability,
@@ -22,6 +26,7 @@ from analysis.study.file.parsing import (
 )
 
 MAX_MODELS = 100
+MAX_DERIVED = 200
 MAX_SETS = 20
 MAX_THRESHOLDS = 100
 
@@ -38,9 +43,15 @@ LearnerKey = Annotated[
     Literal["logistic", "neural_network", "random_forest", "svm", "xgboost", "bayesian"],
     BeforeValidator(keyword),
 ]
-# Chooses a branch by shape, so that an error speaks of the form that the user meant.
-BY_SHAPE = Discriminator(lambda given: "many" if isinstance(given, dict | Section) else "one")
-ONE, MANY = Tag("one"), Tag("many")
+
+
+def _formula(text: str) -> str:
+    if parse(text).details("rcs"):
+        raise ValueError("rcs goes in a model's `coefficients`, beside its `knots`.")
+    return text
+
+
+Formula = Annotated[str, AfterValidator(_formula)]
 
 
 class BuiltInCohort(Section):
@@ -173,6 +184,7 @@ class Study(Section):
     sheet: str | None = None
     encoding: str | None = None
     columns: dict[str, ColumnKeys] = {}
+    derive: Annotated[dict[str, Formula], Field(max_length=MAX_DERIVED)] = {}
     outcome: Annotated[
         Outcome,
         BeforeValidator(lambda given: {"column": given} if isinstance(given, str) else given),
@@ -220,6 +232,13 @@ class Study(Section):
                 raise ValueError(f"priors.{name}: {published!r} is not a built-in logistic model.")
         for key, model in self.models.items():
             years, outcome = model.years, self.outcome
+            ratio = model.horizon / outcome.horizon if model.horizon and outcome.horizon else 1
+            if abs(ratio - 1) > _SAME_HORIZON and not model.any_horizon:
+                raise ValueError(
+                    f"models.{key} gives risks at {model.horizon:g}, but `outcome.horizon` is "
+                    f"{outcome.horizon:g}. Give both in the unit of `time`. To judge it at another "
+                    "time on purpose, give the model `any_horizon: true`."
+                )
             if years and outcome.horizon and not model.any_horizon and not outcome.is_at(years):
                 choice = "horizon" in PUBLISHED[str(model.published)].options
                 raise ValueError(

@@ -5,18 +5,19 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from analysis.columns import normalise
 from analysis.models.encoding import typical
 from analysis.models.fitting import Outcomes
 from analysis.models.formula import Update
 from analysis.models.updating import fit_update
 from analysis.plain import PlainData
-from analysis.reading.described.typed import Typed
+from analysis.reading.described.typed import Typed, with_sources
 from analysis.scores.base import Scored
 from analysis.scores.catalogue import PUBLISHED
 from analysis.scores.fields import Category, Input
 from analysis.study.file.models import PublishedModel
+from analysis.study.fitting.equations import equation_risks, looked_up, why_undefined
 
 
 class Given(PlainData):
@@ -57,7 +58,13 @@ class Given(PlainData):
 
     def by_label(self, table: Container[str]) -> list[str]:
         """The columns in which a new label would silently be taken for some other."""
-        return [name for name, label in self.model.terms(table).values() if label is not None]
+        return [name for name, _ in self.model.labels(table)]
+
+    def fills(self, table: Typed) -> list[str]:
+        """The file's own columns that an equation or a derived score is worked out from."""
+        needed = with_sources(table.columns, self.reads(table))
+        stored = [name for name, about in needed.items() if not about.formula]
+        return stored if self.model.coefficients or len(stored) > 1 else []
 
     def risks(self, table: Typed) -> np.ndarray:
         """Risks, blank for anyone to whom the model does not apply."""
@@ -67,28 +74,34 @@ class Given(PlainData):
     def values(self, table: Typed) -> np.ndarray:
         """The model's own output: risks or points."""
         model = self.model
-        if model.risk:
-            return table.about(model.risk).as_probabilities(table[model.risk]).to_numpy()
-        if model.score:
-            return table.numbers(model.score).to_numpy()
         if model.published:
             return self._scored(table).values.to_numpy(dtype=float)
-        inputs = self._complete_inputs(table)
-        filled = Typed(inputs, {name: table.about(name) for name in inputs})
-        total = np.full(len(table), model.intercept, dtype=float)
-        for term, (name, label) in model.terms(table).items():
-            value = filled.numbers(name) if label is None else filled.holds(name, [label])
-            total += model.coefficients[term] * np.asarray(value)
-        return expit(total)
+        table = self._filled_table(table)
+        if model.coefficients:
+            return equation_risks(model, table)
+        name = model.risk or str(model.score)
+        values = table.numbers(name).replace(np.inf, np.nan)
+        if model.risk:
+            return table.about(name).as_probabilities(values).to_numpy()
+        return looked_up(model.risks, values.to_numpy()) if model.risks else values.to_numpy()
 
     def ineligible(self, table: Typed) -> pd.Series:
         """The reason for each row to which the model does not apply."""
-        if name := self.model.risk or self.model.score:
-            return pd.Series(f"{name} is blank", table.index[table[name].isna()], str)
-        if not self.model.published:
-            return pd.Series([], dtype=str)
-        scored = self._scored(table)
-        return scored.reasons[scored.values.isna()].astype(str)
+        model = self.model
+        if model.published:
+            scored = self._scored(table)
+            return scored.reasons[scored.values.isna()].astype(str)
+        table = self._filled_table(table.take(np.isnan(self.values(table))))
+        if model.coefficients:
+            return pd.Series(why_undefined(model, table), table.index, dtype="str")
+        name = model.risk or str(model.score)
+        reasons = [
+            f"{value:g} points is not in `risks`"
+            if np.isfinite(value)
+            else f"{name} is {'blank' if np.isnan(value) else 'undefined'}"
+            for value in table.numbers(name)
+        ]
+        return pd.Series(reasons, table.index, dtype="str")
 
     def blanks(self, table: Typed) -> pd.DataFrame:
         """Which cells are filled in, under the cohort's column names."""
@@ -99,8 +112,7 @@ class Given(PlainData):
         if self.model.published:
             score = PUBLISHED[self.model.published]
             return score.read(built_in_inputs(score.inputs, self.model.input_columns, table))
-        names = self.model.reads(table) if self.model.coefficients else []
-        return pd.DataFrame({name: table[name] for name in names}, table.index)
+        return table.frame[self.fills(table)]
 
     def _needed_blanks(self, inputs: pd.DataFrame) -> pd.DataFrame:
         published = self.model.published
@@ -108,19 +120,26 @@ class Given(PlainData):
 
     def _complete_inputs(self, table: Typed) -> pd.DataFrame:
         inputs = self.inputs(table)
+        fill = {normalise(name): value for name, value in self.fill.items()}
         # Twice, since filling one input (smoking status) can make others needed.
         for _ in range(2):
             for name, is_blank in self._needed_blanks(inputs).items():
                 if not is_blank.any():
                     continue
-                if name not in self.fill:
+                if normalise(name) not in fill:
                     source = self.model.input_columns.get(name, name)
                     raise ValueError(
                         f"Column {source!r} is blank in all the fitting rows, or nearly all. If a "
                         "blank stands for some value, give that as its `blank` under `columns`."
                     )
-                inputs[name] = _filled(inputs[name], is_blank, self.fill[name])
+                inputs[name] = _filled(inputs[name], is_blank, fill[normalise(name)])
         return inputs
+
+    def _filled_table(self, table: Typed) -> Typed:
+        if not (names := self.fills(table)):
+            return table
+        filled = Typed(self._complete_inputs(table), {name: table.about(name) for name in names})
+        return filled.deriving(with_sources(table.columns, self.reads(table)))
 
     def _scored(self, table: Typed) -> Scored:
         model = self.model

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.notes import Note
 from analysis.reading.described.column import Column
 from analysis.reading.described.scale import outside
-from analysis.reading.described.typed import Typed
+from analysis.reading.described.typed import Typed, with_sources
 from analysis.study.file.spec import Exclusion, Study
 from analysis.study.fitting.given import Given
 from analysis.study.patients.meaning import refuse_ticks
@@ -108,7 +108,7 @@ def _known_events(study: Study, cells: pd.DataFrame, columns: dict[str, Column])
     """1 for an event at any time, 0 for none, and blank where the outcome cannot be read."""
     outcome = study.outcome
     events = pd.Series(np.nan, cells.index)
-    table = Typed.read(cells, {outcome.column: Typed(cells, columns).about(outcome.column)})
+    table = Typed.read(cells, with_sources(columns, [outcome.column]))
     is_known = table[outcome.column].notna() & ~table.holds(outcome.column, outcome.unknown)
     if outcome.event:
         events[is_known] = table.holds(outcome.column, outcome.event)[is_known] * 1.0
@@ -121,17 +121,18 @@ def _known_events(study: Study, cells: pd.DataFrame, columns: dict[str, Column])
 def _meets(
     reason: str, rule: Exclusion, cells: pd.DataFrame, rows: pd.Index, columns: dict[str, Column]
 ) -> np.ndarray:
-    name, about = rule.column, Typed(cells, columns).about(rule.column)
+    needed = with_sources(columns, [rule.column])
+    name, about = list(needed.items())[-1]
     as_labels = about.model_copy(update={"type": "category", "is_risk": False})
     met = np.zeros(len(rows), dtype=bool)
     if rule.among or rule.blank:
-        labels = Typed.read(cells, {name: as_labels})
+        labels = Typed.read(cells, needed | {name: as_labels}, rows if about.formula else None)
         if rule.among and not labels.holds(name, rule.among).any():
             NothingExcluded(reason=reason, column=name).tell()
         is_met = labels.holds(name, rule.among) | (labels[name].isna() & rule.blank)
         met |= is_met[rows].to_numpy()
     if rule.below is not None or rule.above is not None:
-        numbers = Typed.read(cells, {name: about}, rows[~met]).numbers(name).reindex(rows)
+        numbers = Typed.read(cells, needed, rows[~met]).numbers(name).reindex(rows)
         met |= outside(numbers.to_numpy(), (rule.below, rule.above))
     return met
 
@@ -142,6 +143,8 @@ def _exclude_unscored(study: Study, flow: Flow) -> None:
         part, _ = divide(study.split, flow.table)
         if name := model.risk or model.score:
             blank = flow.table[name].isna() & (part != TRAIN)
+            if study.missing != "drop" and Given(model=model).fills(flow.table):
+                continue
             if blank.any() and study.missing != "drop":
                 way = "`blank: true` under `exclude`" if study.missing_codes else "`missing: drop`"
                 raise ValueError(

@@ -9,13 +9,16 @@ from analysis.models.encoding import MAX_CATEGORIES
 from analysis.notes import Note
 from analysis.reading.described import codes
 from analysis.reading.described.scale import describe, outside
-from analysis.reading.described.typed import Typed
+from analysis.reading.described.typed import Typed, formula_labels
 from analysis.scores.catalogue import PUBLISHED
+from analysis.study.file.models import PublishedModel
 from analysis.study.file.spec import Study
+from analysis.study.fitting.given import Given
 from analysis.study.patients.leakage import is_identifier
 from analysis.study.patients.references import input_columns, predictor_columns
 
 FEWEST_WITH_A_LABEL = 3
+UNDEFINED = ". Cap the value with min or max, or `exclude` such rows."
 _TICKS = ("x", "✓", "✔", "+", "present", "positive")
 
 
@@ -49,12 +52,18 @@ def refuse_unclear(study: Study, table: Typed, is_first: np.ndarray) -> None:
                     "predicts nothing. Leave it out or, if it is a measurement, give it "
                     "`type: number` under `columns`."
                 )
-    for key, model in study.models.items():
-        for name, label in model.terms(table).values():
-            if label is not None and not table.holds(name, [label]).any():
+    asked = {f"models.{key}": model.labels(table) for key, model in study.models.items()}
+    for key, pairs in (asked | {"derive": formula_labels(table.columns)}).items():
+        for name, label in pairs:
+            if not table.holds(name, [label]).any():
                 hint = suggestion(label, table[name].unique()) or " Correct the term, or remove it."
                 refuse_ticks(table[name])
-                raise ValueError(f"models.{key}: column {name!r} never holds {label!r}.{hint}")
+                raise ValueError(f"{key}: column {name!r} never holds {label!r}.{hint}")
+    for name, about in table.columns.items():
+        if about.formula and (is_undefined := table[name].isin([np.inf])).any():
+            raise ValueError(
+                f"derive.{name}, row {is_undefined.idxmax()}: it is undefined{UNDEFINED}"
+            )
     may_be_blank = Names.of(
         model.input_columns[field.name]
         for model in study.models.values()
@@ -67,9 +76,11 @@ def refuse_unclear(study: Study, table: Typed, is_first: np.ndarray) -> None:
             remedy = "Correct it, or give it under `missing`, `recode` or `exclude`"
             is_outside = outside(values.to_numpy(), about.range)
             refuse(values, is_outside, f"is not {describe(about.range)}. {remedy}")
-        elif about.type == "number" and not about.is_risk and name != study.outcome.time:
+        if about.is_risk or about.formula or name == study.outcome.time:
+            continue
+        if about.type == "number" and not about.range:
             _refuse_codes(values[is_first])
-        if not about.is_risk and name not in may_be_blank and name != study.outcome.time:
+        if name not in may_be_blank:
             refuse_ticks(values)
 
 
@@ -111,6 +122,17 @@ def _refuse_codes(values: pd.Series) -> None:
             "so it may mix two units. Convert one or, if all are real, give its `range` under "
             "`columns`."
         )
+
+
+def refuse_undefined(models: dict[str, PublishedModel], table: Typed) -> None:
+    """Stop at a patient for whom a typed equation or table of risks has no value."""
+    for key, model in models.items():
+        if model.coefficients or model.risks:
+            reasons = Given.filled_from(model, table).ineligible(table)
+            # A blank score is allowed in the training rows, which no published model is used on.
+            if len(reasons := reasons[~reasons.str.endswith("is blank")]):
+                remedy = UNDEFINED if "undefined" in reasons.iloc[0] else ". Add it to the model."
+                raise ValueError(f"models.{key}, row {reasons.index[0]}: {reasons.iloc[0]}{remedy}")
 
 
 def compare_parts(study: Study, table: Typed, held_out: np.ndarray) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Container, Iterator
 
 import pandas as pd
 
-from analysis.columns import Names, column, normalise
+from analysis.columns import Names, column, normalise, suggestion
 from analysis.reading.described.column import Column
+from analysis.reading.described.expressions import parse
+from analysis.reading.described.typed import with_sources
 from analysis.study.file.spec import Study
 
 
@@ -20,13 +22,21 @@ def named_columns(study: Study, table: Container[str]) -> Iterator[tuple[str, st
     }
     lists = {key: [name] for key, name in single.items() if name}
     lists |= {f"predictors.{key}": names for key, names in study.predictors.items()}
-    lists |= {f"models.{key}": model.reads(table) for key, model in study.models.items()}
+    for key, model in study.models.items():
+        try:
+            lists[f"models.{key}"] = model.reads(table)
+        except ValueError as error:
+            raise ValueError(f"models.{key}: {error}") from None
     for key in study.priors:
         lists[f"priors.{key}"] = prior.reads(table) if (prior := study.prior_model(key)) else []
     lists |= {f"exclude.{reason}": [rule.column] for reason, rule in study.exclude.items()}
     lists |= {"subgroups": study.subgroups, "missing": list(study.missing_codes)}
     lists["columns"] = list(study.columns)
-    return ((key, name) for key, names in lists.items() for name in names)
+    derived = {name: Column(formula=text) for name, text in study.derive.items()}
+    for key, names in lists.items():
+        formulas = (parse(str(about.formula)) for about in with_sources(derived, names).values())
+        for name in (*names, *(name for formula in formulas for name in formula.columns)):
+            yield key, name
 
 
 def input_columns(study: Study, table: Container[str]) -> list[str]:
@@ -45,19 +55,28 @@ def predictor_columns(study: Study, table: Container[str]) -> list[str]:
 
 def declared_columns(study: Study, cells: pd.DataFrame) -> dict[str, Column]:
     """What the study file says of each column that it reads. The table must have them all."""
-    answers = Names.of(filter(None, (study.outcome.column, study.outcome.time)))
+    _check_derived(study, cells)
+    derived, named = (
+        Names.of(study.derive),
+        list(named_columns(study, Names.of([*cells, *study.derive]))),
+    )
+    answers = Names.of(name for key, name in named if key.startswith("outcome."))
     names: dict[str, str] = {}
-    for key, name in named_columns(study, Names.of(cells)):
-        if normalise(name) not in names:
+    for key, name in named:
+        if normalise(name) not in names and name not in derived:
             try:
                 column(cells, name)
             except ValueError as error:
-                raise ValueError(f"{key}: {error}") from None
-        if key.startswith("models.") and name in answers:
+                raise ValueError(f"{key}: {error}{suggestion(name, study.derive)}") from None
+            names[normalise(name)] = name
+        if key.startswith(("models.", "predictors.")) and name in answers:
             raise ValueError(f"{key}: {name!r} is the outcome.")
-        names.setdefault(normalise(name), name)
+    used = Names.of(name for _, name in named)
+    names |= {normalise(name): name for name in study.derive if name in used}
 
     facts: dict[str, dict] = {key: {} for key in names}
+    for name, text in study.derive.items():
+        facts.get(normalise(name), {})["formula"] = text
     for name in filter(None, (study.outcome.column, study.cluster, study.patient_column)):
         facts[normalise(name)]["type"] = "category"
     if study.outcome.time:
@@ -75,3 +94,18 @@ def declared_columns(study: Study, cells: pd.DataFrame) -> dict[str, Column]:
         facts[normalise(name)] |= keys.model_dump(exclude_none=True)
         facts[normalise(name)] |= {"type": kind, "is_declared": bool(keys.type)} if kind else {}
     return {name: Column(**facts[key]) for key, name in names.items()}
+
+
+def _check_derived(study: Study, cells: pd.DataFrame) -> None:
+    known = list(cells)
+    for name, text in study.derive.items():
+        names = Names.of(known)
+        if name in names:
+            raise ValueError(
+                f"derive.{name}: the table already has that column. Choose a new name."
+            )
+        for source in parse(text).columns:
+            if source not in names:
+                hint = suggestion(source, known)
+                raise ValueError(f"derive.{name}: there is no column {source!r} before it.{hint}")
+        known.append(name)

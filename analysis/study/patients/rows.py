@@ -11,7 +11,7 @@ from analysis import resources
 from analysis.columns import Names, matching
 from analysis.inputs import checked_target
 from analysis.models.fitting import Outcomes
-from analysis.reading.described.typed import Typed
+from analysis.reading.described.typed import Typed, formula_labels
 from analysis.reading.tables import interpret, read_cells
 from analysis.study.file.spec import Prevalences, Study
 from analysis.study.patients import meaning, references, repeats
@@ -91,7 +91,7 @@ def select(study: Study, table: pd.DataFrame | None = None) -> Cohort:
     typed = flow.table
     frame = (interpret(cells) if is_text else cells).loc[typed.index]
     for name in study.missing_codes:
-        if not (typed.about(name).recode or typed.about(name).blank):
+        if matching(frame, name) and not (typed.about(name).recode or typed.about(name).blank):
             frame.isetitem(matching(frame, name)[0], typed[name])
     if study.patient is None and not repeats.names_patients(study.cluster):
         used = (name for key, name in references.named_columns(study, typed) if "excl" not in key)
@@ -104,6 +104,7 @@ def select(study: Study, table: pd.DataFrame | None = None) -> Cohort:
     is_first = ~pd.Series(patient).duplicated().to_numpy()
     meaning.refuse_unclear(study, typed, is_first)
     typed = _described(study, typed, patient, held_out)
+    meaning.refuse_undefined(study.models, typed)
     meaning.compare_parts(study, typed, held_out)
     _refuse_short_parts(target, part)
     return Cohort(Patients(frame, typed, target), part, flow.steps(), flow.left_out(), order)
@@ -147,13 +148,17 @@ def _described(study: Study, table: Typed, patient: np.ndarray, held_out: np.nda
             held = pd.DataFrame({"patient": patient[~held_out], "value": values})
             values = values[~held.duplicated(None if values.dtype == "category" else "patient")]
         columns[name] = columns[name].learned(values, study.smallest_group)
+    typed_in = formula_labels(columns)
     for model in study.models.values():
-        for name, label in model.terms(table).values():
-            about = columns[name := table.spelt(name)]
-            if label is not None and about.levels is not None:
-                named = table[name][table.holds(name, [label])].unique()
-                levels = list(dict.fromkeys([*about.levels, *named]))
-                columns[name] = about.model_copy(update={"levels": levels})
+        by_label = (pair for number in model.numbers_by_label for pair in number.items())
+        typed_in += model.labels(table) + [(name, one) for name, of in by_label for one in of]
+    for name, label in typed_in:
+        about = columns[name := table.spelt(name)]
+        if about.levels is not None:
+            named = table[name][table.holds(name, [label])].unique().tolist() or [label]
+            levels = list(dict.fromkeys([*about.levels, *named]))
+            columns[name] = about.model_copy(update={"levels": levels})
+    for model in study.models.values():
         for source, limits in model.stated_ranges.items():
             if source in table and (about := columns[name := table.spelt(source)]).scale:
                 scale = about.scale.model_copy(update={"possible": limits})
