@@ -21,6 +21,8 @@ from analysis.resources import DEFAULT_SEED
 
 Rule = Callable[[Roc], np.ndarray]
 
+# With many events, resamples try thresholds that thin out with distance from the chosen one.
+_STEPS = 1000
 _AT_THRESHOLD = ["sensitivity", "specificity", "youden", "positive_likelihood_ratio"]
 _COLUMNS = ["model", "metric", "threshold", "estimate", "lower", "upper", "se", "se_scale"]
 
@@ -128,7 +130,10 @@ def _choose(rule: Rule, y: Any, risks: Any, n_boot: int, seed: int, design: Desi
 def _limits(rule: Rule, sample: Sample, chosen: np.ndarray, spread: Bootstrap) -> np.ndarray:
     """Each threshold's percentile limits and standard error, over resamples with both outcomes."""
     resampler = Resampler(spread)
-    choosers = [_chooser(rule, sample, p.to_numpy(), resampler) for _, p in sample.risks.items()]
+    choosers = [
+        _chooser(rule, sample, risk, _candidates(sample.y, risk, own), resampler)
+        for risk, own in zip(sample.risks.to_numpy().T, chosen, strict=True)
+    ]
     blocks = map(resampler.block, range(-(-spread.size // LANES)))
     found = [np.transpose([choose(block) for choose in choosers]) for block in blocks]
     draws = np.reshape(found, (-1, len(chosen)))[: spread.size]
@@ -139,12 +144,21 @@ def _limits(rule: Rule, sample: Sample, chosen: np.ndarray, spread: Bootstrap) -
     return np.vstack([np.clip(limits, 0, 1), spread.error(draws)])
 
 
+def _candidates(y: np.ndarray, risk: np.ndarray, chosen: float) -> np.ndarray:
+    """The thresholds that a resample may choose, from the highest down."""
+    # Lowering a threshold past controls alone never improves it.
+    cuts = np.unique(np.append(risk[y == 1], [risk.max(), np.inf]))
+    if len(cuts) > 2 * _STEPS:
+        steps = np.geomspace(1, len(cuts), _STEPS).round().astype(int)
+        places = cuts.searchsorted(chosen) + np.concatenate([-steps, [0], steps])
+        cuts = np.unique(cuts.take(places, mode="clip"))
+    return cuts[::-1]
+
+
 def _chooser(
-    rule: Rule, sample: Sample, risk: np.ndarray, resampler: Resampler
+    rule: Rule, sample: Sample, risk: np.ndarray, cuts: np.ndarray, resampler: Resampler
 ) -> Callable[[np.ndarray], np.ndarray]:
     """What `rule` chooses in each resample of a block: NaN where the outcome has one class."""
-    # Lowering a threshold past controls alone never improves it.
-    cuts = np.unique(np.append(risk[sample.y == 1], [risk.max(), np.inf]))[::-1]
     request = replace(Request.of(["youden"], None, {}), thresholds=cuts)
     model = RankedModel(sample, risk, request, rebins=False)
     patients = model.patients(resampler.unit, resampler.weights)

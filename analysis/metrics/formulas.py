@@ -112,9 +112,12 @@ def f1(tally: Tally) -> np.ndarray:
 def mean_net_benefit(tally: Tally) -> np.ndarray:
     """Net benefit for the treated plus that for the untreated, averaged over CEM's grid."""
     grid = tally.cem_grid
-    treated = grid.true - grid.false * grid.odds
-    untreated = tally.controls - grid.false - (tally.cases - grid.true) / grid.odds
-    return (treated + untreated).mean(axis=0) / tally.patients
+    odds = grid.odds[:, 0]
+    if_nobody_is_treated = len(odds) * tally.controls - (1 / odds).sum() * tally.cases
+    gain = np.einsum("t,tr->r", 1 + 1 / odds, grid.true) - np.einsum(
+        "t,tr->r", 1 + odds, grid.false
+    )
+    return (if_nobody_is_treated + gain) / (len(odds) * tally.patients)
 
 
 def cem(tally: Tally) -> np.ndarray:

@@ -33,8 +33,9 @@ false_positives:
 
 coverage:
   studies: 500
+  # Each of these costs less than half as much.
+  studies_with_centres: 800
   threshold: 0.1
-  metrics: [auc, brier, log_loss, oe_ratio, calibration_in_the_large, calibration_slope, net_benefit, ece]
   models:
     calibrated: {fidelity: 0.8}
     its equal: {fidelity: 0.8}
@@ -43,8 +44,11 @@ coverage:
     Cohort: {}
     Case-control: {controls_per_case: 1}
     Censored: {is_censored: true}
+    Competing events: {is_censored: true, has_competing: true}
+    5 centres: {centres: 5}
+    5 centres, 400 events: {centres: 5, events: 400}
+    10 centres: {centres: 10}
     30 centres: {centres: 30}
-    30 centres, 400 events: {centres: 30, events: 400}
 
 metric_choice:
   studies: 300

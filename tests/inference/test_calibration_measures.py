@@ -87,6 +87,14 @@ def test_the_interval_of_ece_holds_the_truth_and_still_finds_miscalibration():
     assert (found.query("truth > 0")["lower"] > 0).mean() > 0.8
 
 
+def test_bins_that_happen_to_hold_no_events_are_no_evidence_of_miscalibration():
+    generator = np.random.default_rng(0)
+    risk = generator.uniform(0.005, 0.035, 400)
+    outcomes = generator.random((100, len(risk))) < risk
+    lower = [evaluate(y, risk, ["ece"], n_boot=256)["lower"].item() for y in outcomes]
+    assert np.mean(np.equal(lower, 0)) >= 0.93
+
+
 def test_the_interval_of_a_difference_in_ece_holds_the_truth():
     found = studies(compare)
     assert found.eval("lower <= 0.05 <= upper").mean() >= 0.93

@@ -67,6 +67,16 @@ def test_weights_equal_repeated_rows_and_scikit_learn(seed):
     assert weighted.for_specificity(0.8) == repeated.for_specificity(0.8)
 
 
+def test_thinning_a_large_cohorts_thresholds_barely_moves_the_interval():
+    generator = np.random.default_rng(0)
+    risk = generator.random(10_000)
+    y = (generator.random(len(risk)) < risk).astype(int)
+    chosen = [roc(y, risk, w).best_youden() for w in resampled_weights(check(y, risk), 200, 2)]
+    wanted = np.quantile(chosen, [0.025, 0.975])
+    found = youden_threshold(y, risk, n_boot=200, seed=2).iloc[0]
+    assert [found.lower, found.upper] == pytest.approx(wanted, abs=0.03 * np.ptp(wanted))
+
+
 @pytest.mark.parametrize("digits", [1, 6])
 @pytest.mark.parametrize(
     ("function", "rule"),

@@ -8,6 +8,7 @@ from scipy import special
 from analysis.inference.bootstrap.spread import ALPHA as ALPHA
 from analysis.inference.bootstrap.spread import Bootstrap, effective_number
 from analysis.inference.bootstrap.spread import Z as Z
+from analysis.inference.bootstrap.unseen import smallest_gap_errors
 from analysis.inputs import Sample
 from analysis.metrics.definitions import Metric
 
@@ -21,7 +22,8 @@ def single_interval(
     """One measure's lower and upper 95% limits, stacked, and the standard error behind them."""
     sides = np.array([-1.0, 1.0]).reshape(2, *[1] * estimates.ndim)
     values = np.log(values) if metric.scale == "log" else values
-    error, skewness = spread.error(values), spread.skewness(values) * metric.has_long_tail
+    error = spread.error(values)
+    skewness = spread.skewness(values) if metric.has_long_tail else np.zeros_like(error)
     margin = sides * _margin(spread, Z, error, sides * skewness, floors)
     variance = estimates * (1 - estimates)
     if metric.scale == "plain":
@@ -55,8 +57,12 @@ def gap_interval(gaps: np.ndarray, values: np.ndarray, spread: Bootstrap) -> np.
 
 def gap_inflation(gaps: np.ndarray, values: np.ndarray, spread: Bootstrap) -> np.ndarray:
     """Draws of the most that noise can add to the sum of the absolute `gaps`."""
-    noise = spread.noise(values)
-    is_clear = np.abs(gaps) > spread.reach(_CLEAR_GAP) * spread.error(values)
+    noise, errors = spread.noise(values), spread.error(values)
+    floors = smallest_gap_errors(gaps, spread.target)
+    is_clear = np.abs(gaps) > _margin(spread, _CLEAR_GAP, errors, np.zeros(1), floors)
+    lacking = np.sqrt(np.maximum(floors**2 - errors**2, 0))
+    if lacking.any():
+        noise += lacking * np.random.default_rng([spread.seed, 1]).standard_normal(noise.shape)
     return np.where(is_clear, np.sign(gaps) * noise, np.abs(noise)).sum(axis=1)
 
 
@@ -100,9 +106,15 @@ def simultaneous_intervals(
     critical = largest[-beyond] if beyond else np.nan
     skewness = spread.skewness(values) * has_long_tail
     below, above = (_margin(spread, critical, errors, side * skewness, floors) for side in (-1, 1))
-    to_zero = _margin(spread, largest[:, None], errors, -np.sign(estimates) * skewness, floors)
     distances = np.abs(estimates) - np.where(estimates > 0, *biases)
-    p_values = (1 + (to_zero >= distances).sum(axis=0)) / (n_boot + 1)
+    to_zero = -np.sign(estimates) * skewness
+    # Bisect for the number of draws whose margin falls short of 0.
+    short = np.zeros(estimates.shape, dtype=int)
+    for step in 2 ** np.arange(int(n_boot).bit_length())[::-1]:
+        tried = np.minimum(short + step, n_boot)
+        draws = np.take_along_axis(largest, tried - 1, axis=0)
+        short = np.where(_margin(spread, draws, errors, to_zero, floors) < distances, tried, short)
+    p_values = (1 + n_boot - short) / (n_boot + 1)
     return (
         estimates - biases[0] - below,
         estimates + biases[1] + above,

@@ -72,8 +72,11 @@ class Bootstrap:
     def _deviations(self, values: np.ndarray) -> np.ndarray:
         """From the mean of the finite replicates, freed of the bootstrap's downward bias."""
         is_finite = np.isfinite(values)
-        mean = values.sum(axis=0, where=is_finite) / np.maximum(is_finite.sum(axis=0), 1)
-        return np.where(is_finite, values - mean, 0) * np.sqrt(1 + 1 / self.freedom)
+        values = np.where(is_finite, values, 0)
+        values -= values.sum(axis=0) / np.maximum(np.count_nonzero(is_finite, axis=0), 1)
+        values *= is_finite
+        values *= np.sqrt(1 + 1 / self.freedom)
+        return values
 
 
 class Jackknife(Bootstrap):

@@ -1,4 +1,4 @@
-"""The uncertainty in net benefit from events that a sample happens not to hold.
+"""The uncertainty in net benefit and ECE from events that a sample happens not to hold.
 
 Two similar models treat only a few patients differently. If none of those has the event, no
 resample does either, and the bootstrap sees a small gain with almost no error. So the standard
@@ -11,6 +11,7 @@ import numpy as np
 
 from analysis.inputs import Sample
 from analysis.metrics.request import Request
+from analysis.target import Target
 
 # With more events than this, the bootstrap and its allowance for skewness see the variance.
 _FEW_EVENTS = 4
@@ -41,6 +42,13 @@ def smallest_errors(
                 treated ^= risks[references[row]] >= threshold
             floors[row, column] = np.sqrt(min(weights[treated].sum() * variance, enough))
     return floors
+
+
+def smallest_gap_errors(gaps: np.ndarray, target: Target) -> np.ndarray:
+    """A floor for the standard error of ECE's `gaps`: that of the rare outcomes that a bin lacks."""
+    weights = target.row_weights / target.row_weights.sum()
+    rarer = int(weights[target.y == 1].sum() < 0.5)
+    return np.sqrt(np.maximum(-gaps if rarer else gaps, 0) * _typical(weights, target.y == rarer))
 
 
 def _typical(weights: np.ndarray, chosen: np.ndarray) -> float:

@@ -19,7 +19,15 @@ def test_the_trial_judges_the_intervals_that_users_get(population):
 
 
 @pytest.mark.parametrize(
-    "design", [{}, {"centres": 5000}, {"controls_per_case": 1}, {"is_censored": True}], ids=str
+    "design",
+    [
+        {},
+        {"centres": 5000},
+        {"controls_per_case": 1},
+        {"is_censored": True},
+        {"is_censored": True, "has_competing": True},
+    ],
+    ids=str,
 )
 def test_a_huge_study_finds_the_integrated_truth(design):
     population, model = Population(events=20_000, **design), Model(0.9, 1.3, 1.3)

@@ -14,9 +14,10 @@ from analysis.inference.bootstrap.spread import spread_of
 from analysis.inference.comparison import differences
 from analysis.inference.evaluation import results
 from analysis.inputs import Design
+from analysis.metrics import definitions
 
 PLAN = SETTINGS["coverage"]
-METRICS: list[str] = PLAN["metrics"]
+METRICS = list(definitions.METRICS)
 THRESHOLDS = [PLAN["threshold"]]
 MODELS = {name: Model(**values) for name, values in PLAN["models"].items()}
 DESIGNS = {name: Population(**values) for name, values in PLAN["designs"].items()}
@@ -27,25 +28,27 @@ def coverage() -> pd.DataFrame:
     """A row for each study, model and metric, as from `run_trial`.
 
     `error` is the estimate minus the `truth`, and `covered` says whether the interval of
-    `evaluate` held the truth. `family_error` says whether any interval of `compare`, against the
+    `evaluate`, from `lower` up, held the truth.
+    `family_error` says whether any interval of `compare`, against the
     first model, missed its true difference. A missing interval counts as a miss.
     """
-    scenarios = {
-        name: (design, np.array([design.truth(m, METRICS, THRESHOLDS) for m in MODELS.values()]))
-        for name, design in DESIGNS.items()
-    }
-    return run_trial(_study, scenarios, planned(PLAN["studies"]), SETTINGS["seed"])
+    trials = []
+    for name, design in DESIGNS.items():
+        truth = np.array([design.truth(model, METRICS, THRESHOLDS) for model in MODELS.values()])
+        studies = planned(PLAN["studies_with_centres" if design.centres else "studies"])
+        trials.append(run_trial(_study, {name: (design, truth)}, studies, SETTINGS["seed"]))
+    return pd.concat(trials, ignore_index=True)
 
 
 def intervals(
     y: np.ndarray, risks: pd.DataFrame, design: Design, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The estimates and limits of `evaluate` and the limits of `compare`, from one bootstrap."""
+    """The estimates and limits of `evaluate` and the limits of `compare`, from one resampling."""
     measurer = Measurer.of(y, risks, METRICS, THRESHOLDS, {**design})
-    values = measurer.resample(spread_of(measurer.sample, DEFAULT_N_BOOT, seed))
+    resamples = measurer.resample(spread_of(measurer.sample, DEFAULT_N_BOOT, seed))
     others = list(range(1, risks.shape[1]))
-    gaps = differences(measurer, values, others, [0] * len(others))
-    both = results(measurer, values), gaps
+    gaps = differences(measurer, resamples, others, [0] * len(others))
+    both = results(measurer, resamples), gaps
     alone, paired = (np.array([found["lower"], found["upper"]]) for found in both)
     return measurer.estimates, alone, paired
 
@@ -64,6 +67,7 @@ def _study(
                 "metric": metric,
                 "truth": truth[row, column],
                 "error": estimates[row, column] - truth[row, column],
+                "lower": alone[0, row, column],
                 "covered": covered[row, column],
                 "family_error": not gap_covered[:, column].all(),
             }
