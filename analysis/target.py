@@ -28,7 +28,7 @@ class Design(TypedDict, total=False):
     prevalence
         The population's event rate, when the rows are a case-control sample.
     cluster
-        Each patient's centre. Intervals then resample whole centres.
+        Each patient's centre. Intervals then allow for differences between centres.
     patient
         Each row's patient, where some have several rows. Intervals then resample whole patients.
     time

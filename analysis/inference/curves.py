@@ -35,6 +35,7 @@ def calibration_curve(
     The smoother is lowess as in the R package rms or, for weighted patients, a logistic spline.
     The curve spans the 1st to the 99th percentile of each model's risks. For speed, the bootstrap
     behind the band pools near-equal risks into at most 300 bins; the curve itself does not.
+    With up to 200 centres the band comes from leaving out each in turn.
 
     Parameters
     ----------

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.inference.bootstrap.intervals import Z
+from analysis.inference.bootstrap.spread import Z
 from analysis.inference.comparison import split_reference
 from analysis.inference.undefined import warn_of_gaps
 from analysis.inputs import Design, check

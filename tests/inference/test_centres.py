@@ -33,6 +33,20 @@ def test_with_equal_centres_a_mean_has_students_interval(rows):
     assert reaches.max() < 1.3 * reaches.min()
 
 
+def test_a_loss_of_net_benefit_in_every_centre_is_clear():
+    # The new model treats 55 more of 1,120 patients, and only one of them has the event.
+    place, centre = np.divmod(np.arange(1120), 8)
+    is_added = place < np.array([4, 5, 6, 7, 7, 8, 9, 9])[centre]
+    y = (place >= 126) | (np.arange(1120) == 7)
+    risks = {"old": 0.05 + 0.5 * (place >= 120), "new": 0.05 + 0.5 * (is_added | (place >= 120))}
+    found = compare(y, risks, None, ["net_benefit"], [0.1], cluster=centre).iloc[0]
+    assert found.estimate == pytest.approx((1 - 54 / 9) / 1120)
+    assert found.upper < 0
+    # No wider than exact limits for one event in 55, if patients were independent.
+    exact = stats.binomtest(1, 55).proportion_ci()
+    assert found.upper <= 55 * (exact.high - 0.1) / 0.9 / 1120
+
+
 @pytest.mark.parametrize("centres", [5, 75])
 def test_the_auc_has_the_jackknifes_interval(rows, centres):
     centre = rows.index % centres
@@ -79,6 +93,16 @@ def test_the_bootstrap_takes_over_from_the_jackknife_without_a_step(rows):
         assert spread.size == (centres if centres == MOST_LEFT_OUT else 1000)
         errors.append(evaluate(rows["y"], rows["model_a"], **design)["se"].tolist())
     assert errors[0] == pytest.approx(errors[1], rel=0.08)
+
+
+def test_a_calibration_band_from_five_centres_holds_the_diagonal():
+    generator, held = np.random.default_rng(0), []
+    centre, risk = np.arange(1000) % 5, generator.uniform(0.2, 0.6, 1000)
+    for _ in range(100):
+        y = generator.random(1000) < risk + generator.uniform(-0.1, 0.1, 5)[centre]
+        curve = analysis.calibration_curve(y, risk, cluster=centre)
+        held.append(curve["risk"].between(curve["lower"], curve["upper"]).mean())
+    assert 0.92 < np.mean(held) < 0.98
 
 
 def test_events_in_one_centre_alone_give_no_interval_for_the_auc(rows):

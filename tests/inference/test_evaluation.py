@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
 from analysis import evaluate
-from analysis.inference.bootstrap.intervals import Z
+from analysis.inference.bootstrap.spread import Z
 from analysis.metrics.definitions import METRICS
 
 MODELS = ["model_a", "model_b", "model_c", "model_d"]

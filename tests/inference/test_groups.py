@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from analysis import compare, evaluate, paired_delong
-from analysis.inference.bootstrap.intervals import Z
+from analysis.inference.bootstrap.spread import Z
 from analysis.inference.evaluation import BlankGroups
 
 METRICS = ["auc", "oe_ratio", "calibration_slope"]

@@ -18,7 +18,7 @@ from analysis.book.cardiac.ensembles import (
 )
 from analysis.book.simulations.truth import excess_log_loss
 from analysis.book.studies import TRUTH
-from analysis.inference.bootstrap.intervals import Z
+from analysis.inference.bootstrap.spread import Z
 from analysis.inference.comparison import compare_pairs
 from analysis.study.result import Result
 

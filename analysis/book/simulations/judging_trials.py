@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.inference.bootstrap.intervals import ALPHA
+from analysis.inference.bootstrap.spread import ALPHA
 from analysis.metrics.definitions import METRICS
 from analysis.report import style, words
 
@@ -15,10 +15,10 @@ def label(metric: str) -> str:
     return _PART_NAMES.get(metric, METRICS[metric].label)
 
 
-def rate(row: pd.Series, digits: int = 1) -> str:
+def rate(row: pd.Series, digits: int = 1, errors: bool = True) -> str:
     """One row of `summarise`, as a percentage with its Monte Carlo error in brackets."""
     mean, error = (words.number(100 * row[key], f".{digits}f") for key in ("mean", "mc_error"))
-    return f"{mean} ({error})"
+    return f"{mean} ({error})" if errors else mean
 
 
 def span(shares: pd.Series, digits: int = 1) -> str:
@@ -45,7 +45,7 @@ def named(tidy: pd.DataFrame) -> str:
 
 
 def _in_sentence(name: str) -> str:
-    return name if name.startswith(("AUC", "Brier", "O/E")) else name.lower()
+    return name if name.startswith(("AUC", "Brier", "O/E", "CEM", "F1", "Youden")) else name.lower()
 
 
 def lowest_if_unanimous(studies: int) -> str:
@@ -54,10 +54,10 @@ def lowest_if_unanimous(studies: int) -> str:
 
 
 def rates(
-    tidy: pd.DataFrame, rows: str, columns: str, corner: str, digits: int = 1
+    tidy: pd.DataFrame, rows: str, columns: str, corner: str, digits: int = 1, errors: bool = True
 ) -> pd.DataFrame:
     """A `summarise` result as a grid of percentages. `corner` heads its first column."""
-    cells = tidy.assign(cell=tidy.apply(rate, axis=1, digits=digits))
+    cells = tidy.assign(cell=tidy.apply(rate, axis=1, digits=digits, errors=errors))
     if "metric" in cells:
         cells["metric"] = cells["metric"].map(label)
     grid = cells.pivot(index=rows, columns=columns, values="cell")
@@ -72,15 +72,20 @@ def power_and_coverage(power: pd.DataFrame, covered: pd.DataFrame) -> pd.DataFra
     return rates(tidy.assign(heading=headings), "method", "heading", "Method", digits=0)
 
 
-def ece_bias(covered: pd.DataFrame, bias: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """Three `summarise` results with the same rows, side by side. All are in per cent."""
+def ece_bias(studies: pd.DataFrame) -> pd.DataFrame:
+    """ECE's true value, bias and coverage, and how often its interval excludes 0, in per cent."""
+    groups = studies.assign(is_clear=studies["lower"] > 0).groupby(
+        ["model", "scenario"], sort=False
+    )
+    means = 100 * groups[["truth", "error", "covered", "is_clear"]].mean()
+    means = means.sort_index(level="model", sort_remaining=False, kind="stable").reset_index()
+    shown = {"True ECE": ("truth", ".2f"), "Bias": ("error", ".2f")}
+    shown |= {"Coverage": ("covered", ".1f"), "Excludes 0": ("is_clear", ".1f")}
     return pd.DataFrame(
-        {
-            "Design": covered["scenario"],
-            "Model": covered["model"],
-            "True ECE": [words.number(100 * value, ".2f") for value in truth["mean"]],
-            "Bias": bias.apply(rate, axis=1, digits=2),
-            "Coverage": covered.apply(rate, axis=1),
+        {"Model": means["model"], "Design": means["scenario"]}
+        | {
+            heading: [words.number(value, form) for value in means[column]]
+            for heading, (column, form) in shown.items()
         }
     )
 
@@ -102,29 +107,19 @@ def null_intervals(examples: pd.DataFrame) -> Figure:
 
 
 def promises(covered: pd.DataFrame, errors: pd.DataFrame) -> Figure:
-    """Coverage and family-wise error by measure and design, against their allowed bands."""
-    figure, panels = style.canvas(1, 2, height=5.2, sharey=True)
-    places = {metric: place for place, metric in enumerate(covered["metric"].unique())}
+    """Coverage and family-wise error by design, a dot for each measure, against their targets."""
+    figure, panels = style.canvas(1, 2, height=4.2, sharey=True)
+    places = {design: place for place, design in enumerate(covered["scenario"].unique())}
     shown = (("Coverage", covered, 95), ("Family-wise error", errors, 5))
     for axes, (title, tidy, nominal) in zip(panels, shown, strict=True):
         axes.axvspan(nominal - 2, nominal + 2, color=style.GREY, alpha=0.15, linewidth=0)
         axes.axvline(nominal, color=style.GREY, linewidth=0.8)
-        designs = tidy.groupby("scenario", sort=False)
-        for number, (design, rows) in enumerate(designs):
-            axes.errorbar(
-                100 * rows["mean"],
-                rows["metric"].map(places) + 0.7 * ((number + 0.5) / len(designs) - 0.5),
-                xerr=200 * rows["mc_error"],
-                fmt="osD^v"[number % 5],
-                markersize=4,
-                elinewidth=0.9,
-                label=design,
-            )
+        offsets = 0.5 * (tidy.groupby("scenario").cumcount() / (tidy["metric"].nunique() - 1) - 0.5)
+        heights = tidy["scenario"].map(places) + offsets
+        axes.plot(100 * tidy["mean"], heights, "o", color=style.BLUE, markersize=3.5)
         axes.set(title=title, xlabel="Per cent of studies")
-    names = [label(metric).replace("Calibration-", "Calibration-\n") for metric in places]
-    panels[0].set_yticks(list(places.values()), names)
+    panels[0].set_yticks(list(places.values()), [name.replace(", ", ",\n") for name in places])
     panels[0].invert_yaxis()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

@@ -5,8 +5,7 @@ from math import ceil
 import numpy as np
 from scipy import special
 
-from analysis.inference.bootstrap.spread import ALPHA as ALPHA
-from analysis.inference.bootstrap.spread import Bootstrap, effective_number
+from analysis.inference.bootstrap.spread import ALPHA, Bootstrap, effective_number
 from analysis.inference.bootstrap.spread import Z as Z
 from analysis.inference.bootstrap.unseen import smallest_gap_errors
 from analysis.inputs import Sample
@@ -134,9 +133,7 @@ def _margin(
     On the side of a long tail it gains the Cornish-Fisher term of a studentised mean: a sample
     that lacks its share of rare large values has a low mean and a low standard error together.
     The other side is not shortened, since the skewness is itself uncertain. A floor under the
-    error is known, not estimated, so it needs no allowance for few centres.
+    error is known, not estimated, so it needs neither that term nor Student's t.
     """
     lengthening = np.maximum(skewness, 0) * (2 * critical**2 + 1) / 6
-    return np.maximum(
-        (spread.reach(critical) + lengthening) * errors, (critical + lengthening) * floors
-    )
+    return np.maximum((spread.reach(critical) + lengthening) * errors, critical * floors)

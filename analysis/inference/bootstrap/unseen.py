@@ -45,7 +45,7 @@ def smallest_errors(
 
 
 def smallest_gap_errors(gaps: np.ndarray, target: Target) -> np.ndarray:
-    """A floor for the standard error of ECE's `gaps`: that of the rare outcomes that a bin lacks."""
+    """A floor for the standard error of ECE's `gaps`: that of the rare outcomes a bin lacks."""
     weights = target.row_weights / target.row_weights.sum()
     rarer = int(weights[target.y == 1].sum() < 0.5)
     return np.sqrt(np.maximum(-gaps if rarer else gaps, 0) * _typical(weights, target.y == rarer))

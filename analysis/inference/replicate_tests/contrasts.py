@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-from analysis.inference.bootstrap.intervals import ALPHA
+from analysis.inference.bootstrap.spread import ALPHA
 from analysis.resources import DEFAULT_SEED
 
 _INTEGRATION_POINTS = 20_000

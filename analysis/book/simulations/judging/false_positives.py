@@ -10,8 +10,8 @@ import pandas as pd
 from analysis.book.cache import cached
 from analysis.book.simulations.judging.population import SETTINGS, Model, Population, planned
 from analysis.book.simulations.runner import run_trial
-from analysis.inference.bootstrap.intervals import ALPHA
 from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT, replicates
+from analysis.inference.bootstrap.spread import ALPHA
 from analysis.inference.comparison import compare
 from analysis.inference.delong import paired_delong
 from analysis.inference.replicate_tests.anova import replicate_tests
