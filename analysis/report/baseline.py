@@ -11,7 +11,9 @@ from analysis.report.table import Cell
 SUMMARIES = {"mean": ", mean (SD)", "median": ", median (quartiles)", "count": ""}
 
 
-def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None) -> pd.DataFrame:
+def baseline_display(
+    tidy: pd.DataFrame, labels: Mapping[str, str] | None = None, counted: str = "Patients"
+) -> pd.DataFrame:
     """Lay out the result of `baseline_table` with a column for each group.
 
     Parameters
@@ -20,6 +22,8 @@ def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None
         The result of `analysis.study.findings.baseline.baseline_table`.
     labels
         Headings for the variables. Others keep their column names.
+    counted
+        What the first line counts.
 
     Examples
     --------
@@ -35,30 +39,34 @@ def baseline_display(tidy: pd.DataFrame, labels: Mapping[str, str] | None = None
     labels = labels or {}
     sizes = tidy.drop_duplicates("group")
     groups = [str(group) for group in sizes["group"]]
-    lines = [["Patients", *map(Cell, sizes["n"] + sizes["missing"]), "", ""]]
+    patients = sizes.get("patients", sizes["n"] + sizes["missing"])
+    lines = [[counted, *map(Cell, patients), "", ""]]
     for variable, rows in tidy.groupby("variable", sort=False):
         first = rows.iloc[0]
         heading = labels.get(variable, variable) + SUMMARIES[first["summary"]]
-        blanks = rows.drop_duplicates("group")["missing"].sum()
+        blanks = rows.drop_duplicates("group")["missing"].sum(skipna=False)
         notes = [Cell(blanks), _test(first)]
         for level, cells in rows.groupby("level", sort=False, dropna=False):
             name = heading if pd.isna(level) else f"{heading}: {level}"
             lines.append([name, *map(_cell, cells.to_dict("records")), *notes])
             notes = ["", ""]
     table = pd.DataFrame(lines, columns=["Characteristic", *groups, "Missing", "p (test)"])
-    return table if tidy["missing"].any() else table.drop(columns="Missing")
+    return table if tidy["missing"].fillna(1).any() else table.drop(columns="Missing")
 
 
 def _cell(row: Mapping[str, Any]) -> Cell | str:
-    if row["n"] == 0:
+    if pd.notna(row["n"]) and row["n"] == 0:
         return "not recorded"
+    if pd.notna(row.get("below")):
+        return Cell(row["below"], "<{:,}".format)
     if row["summary"] == "count":
         return Cell(row["count"], words.count, Cell(row["share"], words.percent))
     if row["summary"] == "mean":
-        return Cell(row["mean"], _number, row["sd"])
+        return Cell(row["mean"], _number, None if pd.isna(row["sd"]) else row["sd"])
     median, quartiles = row["median"], (row["lower_quartile"], row["upper_quartile"])
-    whole = all(float(value).is_integer() for value in (median, *quartiles))
-    return Cell(median, "{:,.0f}".format if whole else _number, quartiles)
+    whole = all(pd.isna(value) or float(value).is_integer() for value in (median, *quartiles))
+    aside = None if pd.isna(quartiles[0]) else quartiles
+    return Cell(median, "{:,.0f}".format if whole else _number, aside)
 
 
 def _number(value: float) -> str:

@@ -1,8 +1,11 @@
 """The report's pages, run cell by cell without Sphinx, for each kind of study."""
 
 import dataclasses
+import json
 import re
+import shutil
 import warnings
+from pathlib import Path
 
 import jupytext
 import numpy as np
@@ -17,8 +20,11 @@ from analysis.report.user.notebook import open_report
 from analysis.report.user.writing import shareable_path, stage_report
 from analysis.study.file.spec import load_study
 from analysis.study.findings.summarising import run_and_summarise
+from analysis.study.saved import save_model
 
 SPLIT = {"column": "year", "holdout_from": 2002}
+# The code cells and findings of a report that 51bf980 wrote, on simulated patients.
+REPORT_1 = Path(__file__).parents[1] / "stored" / "report-1"
 OLD = {"old": {"risk": "old"}}
 
 
@@ -30,7 +36,7 @@ def cohort(size=900):
     censoring = rng.uniform(2, 20, size)
     return pd.DataFrame(
         {
-            "patient": [f"MRN{number // 2:05d}" for number in range(size)],
+            "patient": [f"MRN{number:05d}" for number in range(size)],
             "year": 2000 + np.arange(size) % 4,
             "site": rng.choice(list("ABCD"), size),
             "x": x,
@@ -50,7 +56,10 @@ def findings(folder, table=None, **settings):
     (folder / "study.yml").write_text(yaml.safe_dump(study))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        return run_and_summarise(load_study(folder / "study.yml"))[1]
+        result, found = run_and_summarise(load_study(folder / "study.yml"))
+    for number, name in enumerate(result.models):
+        save_model(result, folder / "models" / str(number), name)
+    return found
 
 
 @pytest.fixture
@@ -75,7 +84,7 @@ def pages(tmp_path, monkeypatch):
             for cell in jupytext.read(page, fmt="myst").cells:
                 exec(cell.source, names) if cell.cell_type == "code" else texts.append(cell.source)
             shown[page.stem] = " ".join(texts)
-            assert not re.search(r"\bnan\b|\bNone\b(?! yet| of| did)", shown[page.stem])
+            assert not re.search(r"\bnan\b|NA&gt;|\bNone\b(?! yet| of| did)", shown[page.stem])
         return shown
 
     return run
@@ -142,6 +151,8 @@ def test_a_holdout_with_hardly_an_event_settles_nothing(tmp_path, pages, events)
     shown = pages(findings(tmp_path, table))["index"]
     assert "Use “" not in shown
     assert "Yes" not in shown
+    assert "so none is shown" in shown
+    assert pd.read_csv("tables/performance.csv")["estimate"].isna().all()
 
 
 def test_a_useless_model_is_not_recommended(tmp_path):
@@ -169,17 +180,135 @@ def test_centres_are_not_named_even_as_subgroups(tmp_path):
     tables = findings(tmp_path, cluster="site", subgroups="Site").tables
     sizes = tables["centres"].groupby("centre")["patients"].first()
     as_subgroups = tables["subgroups"].groupby("group")["patients"].first()
-    assert as_subgroups.to_dict() == sizes.add_prefix("centre ").to_dict()
+    assert as_subgroups.to_dict() == sizes.to_dict()
+    assert sizes.tolist() == cohort().query("year >= 2002")["site"].value_counts().tolist()
+
+
+def test_centres_are_named_on_request(tmp_path):
+    table = cohort().replace({"site": {"A": "York", "B": "Bath", "C": "Hull", "D": "Ely"}})
+    settings = {"cluster": "site", "split": {"column": "site", "holdout": ["Ely", "York"]}}
+    for named in (False, True):
+        found = findings(tmp_path, table, name_centres=named, **settings)
+        assert set(found.tables["centres"]["centre"]) == ({"Ely", "York"} if named else {"A", "B"})
+        assert ("York" in str(found.settings)) == named
 
 
 def test_no_identifier_or_path_reaches_the_findings(tmp_path, pages):
     excluded = {"Withdrew": {"column": "patient", "in": ["MRN00007"]}}
-    found = findings(tmp_path, cluster="patient", subgroups="patient", exclude=excluded)
+    table = cohort().assign(patient=lambda rows: rows["patient"][rows.index // 2].array)
+    found = findings(tmp_path, table, cluster="patient", subgroups="patient", exclude=excluded)
     assert "No centre is large enough" in pages(found)["groups"]
-    assert "left out 2 of the file’s 900 rows" in answer.can_data_tell(found)[-1]
+    assert "left out a few rows" in answer.can_data_tell(found)[-1]
     for path in (tmp_path / "source").rglob("*.*"):
         assert "MRN" not in path.read_text()
         assert str(tmp_path) not in path.read_text()
+
+
+def test_one_unusual_patient_is_nowhere_in_a_report(tmp_path, pages):
+    table = cohort(301).assign(
+        troponin=np.nan, ethnicity=["white", "black", "asian"] * 100 + [None]
+    )
+    table = table.assign(diagnosis=table["site"], surgeon=["Adams", "Brown"] * 150 + ["Adams"])
+    unique = {"diagnosis": "Zebra fever", "surgeon": "Quixote", "ethnicity": "Martian"}
+    table.loc[7, [*unique, "troponin", "died", "old"]] = [*unique.values(), 48213.7, 1, 0.998877]
+    found = findings(
+        tmp_path,
+        table,
+        split=None,
+        predictors=["x", "z", "troponin", *unique],
+        learners="logistic",
+        subgroups=[*unique, "troponin"],
+        exclude={"Withdrew": {"column": "patient", "in": ["MRN00300"]}},
+    )
+    shown = pages(found)
+    files = [*tmp_path.glob("source/**/*.*"), *tmp_path.glob("models/*/*")]
+    assert {"model.json", "findings.json", "fills.csv"} <= {path.name for path in files}
+    for text in (*shown.values(), *(path.read_text() for path in files)):
+        assert not re.search(r"(?i)zebra|quixote|martian|MRN|\b48,?21[34]|0\.998877\b", text)
+    counts = ["n", "missing", "count", "patients", "events", "excluded", "imputed", "All"]
+    for name, tidy in found.tables.items():
+        assert not tidy.filter(counts).isin([1, 2, 3, 4, 299, 301]).any(axis=None), name
+    rare = found.tables["baseline"].query("variable == 'surgeon'").groupby("group")["count"]
+    assert rare.count().to_dict() == {"Event": 1, "No event": 3}
+    assert "&gt;300" in shown["patients"]
+
+
+def test_values_listed_in_the_study_file_are_not_repeated(tmp_path):
+    table = cohort().assign(died=lambda rows: rows["died"].map({0: "home", 1: "died"}))
+    table.loc[3, ["site", "died", "x"]] = "Zebra", "eloped", 4821
+    found = findings(
+        tmp_path,
+        table,
+        outcome={"column": "died", "event": "died", "no_event": ["home", "eloped"]},
+        columns={"site": {"recode": {"Zebra": "A"}}},
+        missing={"x": [4821]},
+    )
+    assert not re.search("Zebra|eloped|4821", str(found.settings))
+    assert found.settings["outcome"]["no_event"] == ["home", "(1 value, withheld)"]
+
+
+def test_competing_events_repeated_rows_and_units(tmp_path, pages):
+    table = cohort().assign(patient=lambda rows: rows.index // 2)
+    other = (table["seen_to_die"] == 0) & (table.index % 5 == 0)
+    table.loc[other, ["seen_to_die", "time"]] = 2, 1.0
+    table.loc[table["site"] == "D", "time"] = table["time"].clip(upper=4)
+    outcome = {"column": "seen_to_die", "event": 1, "competing": 2, "time": "time", "horizon": 5}
+    found = findings(
+        tmp_path,
+        table,
+        outcome=outcome | {"unit": "years"},
+        split=None,
+        patient="patient",
+        subgroups=["site", "x"],
+        columns={"X": {"label": "Marker", "unit": "mg/L"}},
+    )
+    censored = ((table["seen_to_die"] == 0) & (table["time"] < 5)).sum()
+    expected = {"individuals": 450, "patients": 900, "competing": other.sum(), "censored": censored}
+    assert found.held_out[list(expected)].to_dict() == expected
+    estimates = found.tables["subgroups"].groupby("group")["estimate"].count()
+    assert (estimates["A"], estimates["D"]) == (3, 0)
+    shown = pages(found)
+    for phrase in ("900 held-out rows of 450 patients", "within 5 years", "cumulative incidence"):
+        assert phrase in shown["index"]
+    for phrase in ("Competing events", "Marker (mg/L), mean (SD)", "stay together"):
+        assert phrase in shown["patients"]
+
+
+def test_those_left_out_are_shown_beside_those_kept(tmp_path, pages):
+    found = findings(tmp_path, exclude={"High": {"column": "x", "above": 1}})
+    died = cohort().groupby(cohort()["x"] <= 1)["died"]
+    assert found.tables["left_out"]["events"].tolist() == died.sum().tolist()
+    shown = pages(found)["patients"]
+    assert all(f"{rate:.1%}" in shown for rate in died.mean())
+
+
+def test_the_summary_shows_what_the_model_leans_on(tmp_path, pages):
+    table = cohort(4000).dropna()
+    models = {"new": {"intercept": -1, "coefficients": {"x": 1, "z": 2}}}
+    found = findings(tmp_path, table, models=models)
+    # Independent inputs of equal variance share in proportion to their squared coefficients.
+    shares = found.tables["reliance"].set_index("column")["share"]
+    assert shares.to_dict() == pytest.approx({"z": 0.8, "x": 0.2}, abs=0.03)
+    assert "Mostly on “z”" in pages(found)["index"]
+
+
+@pytest.mark.parametrize("is_rerun", [False, True])
+def test_the_notebooks_of_a_released_report_still_run(tmp_path, monkeypatch, is_rerun):
+    monkeypatch.setattr("analysis.report.page.Page.figure", lambda *_, **__: None)
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(REPORT_1 / "findings.json", tmp_path)
+    if is_rerun:
+        table = cohort().assign(site=np.arange(900) // 150)
+        models = OLD | {"new": {"intercept": -1, "coefficients": {"x": 1}}}
+        settings = {"predictors": ["x", "z"], "learners": "logistic", "subgroups": "x"}
+        findings(tmp_path, table, models=models, cluster="site", **settings).save(
+            tmp_path / "findings.json"
+        )
+    for cells in json.loads((REPORT_1 / "cells.json").read_bytes()).values():
+        names = {}
+        for cell in cells:
+            exec(cell, names)
+    assert pd.read_csv(tmp_path / "tables" / "parts.csv")["patients"].tolist() == [450, 450]
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,11 @@ from sklearn.metrics import roc_auc_score
 
 from analysis.book.methods.example import EXAMPLE
 from analysis.inputs import checked_target
-from analysis.reading.described.typed import Typed
-from analysis.reading.tables import read_table
-from analysis.study.file.spec import load_study
+from analysis.reading.described.typed import OTHER
+from analysis.study.file.spec import Study
 from analysis.study.findings import specification, subgroups
-from analysis.study.findings.sample_size import patients_to_fit
-from analysis.study.patients.rows import Patients
+from analysis.study.findings.disclosure import Headcount
+from analysis.study.findings.sample_size import events_to_fit, patients_to_fit
 from analysis.study.running import run_study
 
 
@@ -23,7 +22,11 @@ def patients(size, **design):
     rng = np.random.default_rng(1)
     risk = pd.Series(expit(rng.normal(-1, 1, size)))
     target, _ = checked_target(rng.random(size) < risk, **design)
-    return Patients(risk.to_frame(), Typed(risk.to_frame(), {}), target), risk
+    return target, risk
+
+
+def heads(rows):
+    return Headcount(np.arange(len(rows)), 5)
 
 
 def test_the_example_is_what_its_generator_writes():
@@ -40,10 +43,16 @@ def test_each_sample_size_criterion_by_hand():
     assert np.isnan(patients_to_fit(1, 0, 0.5))
 
 
+def test_recalibration_needs_a_hundred_of_each_outcome():
+    fits = {None: (1, np.arange(1000) < 20), "many": (50, np.arange(1000) < 100)}
+    assert events_to_fit(fits, 0.09)["needed"].tolist() == [100, 475]
+    assert events_to_fit({None: (1, np.arange(1000) < 800)}, 0.09)["needed"].tolist() == [400]
+
+
 @given(st.lists(st.one_of(st.integers(0, 3), st.integers(0, 200), st.none()), min_size=1))
 def test_everyone_gets_a_group_and_no_rare_label_is_named(codes):
     values = pd.Series([code and f"id{code}" for code in codes * 8], dtype="str")
-    counts = subgroups.group_labels(values).value_counts()
+    counts = subgroups.group_labels(values, heads(values)).value_counts()
     assert counts.sum() == len(values)
     assert (counts.drop([subgroups.OTHERS, subgroups.UNRECORDED]) >= 20).all()
 
@@ -51,38 +60,76 @@ def test_everyone_gets_a_group_and_no_rare_label_is_named(codes):
 def test_subgroups_match_a_direct_calculation_and_hide_small_ones():
     sample, risk = patients(400)
     ward = pd.Series(["a"] * 300 + ["b"] * 97 + ["c"] * 3, name="ward")
-    table = subgroups.by_subgroup(sample, risk, ward, seed=1).set_index(["group", "metric"])
+    table = subgroups.by_subgroup(sample, risk, ward, heads(risk), 1).set_index(["group", "metric"])
     assert table.loc[("a", "auc"), "estimate"] == pytest.approx(
         roc_auc_score(sample.y[:300], risk[:300])
     )
     assert table.loc[subgroups.OTHERS, ["events", "estimate"]].isna().all(axis=None)
+    assert table["patients"].dropna().unique().tolist() == [97]
 
 
 def test_a_case_control_subgroup_keeps_its_own_event_rate():
     sample, risk = patients(600, prevalence=0.05)
     high = (risk > risk.median()).rename("high")
-    table = subgroups.by_subgroup(sample, risk, high, seed=1).set_index(["group", "metric"])
+    table = subgroups.by_subgroup(sample, risk, high, heads(risk), 1).set_index(["group", "metric"])
     weights = np.where(sample.y, 0.05 / sample.y.mean(), 0.95 / (1 - sample.y.mean())) * high
     expected = (weights @ sample.y) / (weights @ risk)
     assert table.loc[("True", "oe_ratio"), "estimate"] == pytest.approx(expected)
 
 
 def test_centres_that_differ_widen_the_expected_range():
-    sample, risk = patients(6005, cluster=np.arange(6005) // 600)
-    alike = subgroups.by_centre(sample, risk, seed=1)
-    assert alike["centre"].unique().tolist() == list(range(1, 11))
-    unlike = subgroups.by_centre(sample, risk * (0.5 + 0.5 * (sample.design["cluster"] % 2)), 1)
+    centres = pd.Series(np.arange(6005) // 600)
+    sample, risk = patients(6005, cluster=centres)
+    labels = subgroups.centre_labels(centres, heads(risk))
+    alike = subgroups.by_centre(sample, risk, labels, heads(risk), seed=1)
+    assert alike["centre"].unique().tolist() == list("ABCDEFGHIJ")
+    unlike = subgroups.by_centre(sample, risk * (0.5 + 0.5 * (centres % 2)), labels, heads(risk), 1)
     narrow, wide = (subgroups.across_centres(table).iloc[1] for table in (alike, unlike))
     assert wide["lower"] < narrow["lower"] < 1 < narrow["upper"] < 2 < wide["upper"]
 
 
-def test_the_printed_coefficients_give_the_saved_models_risks():
-    study = load_study(EXAMPLE / "study.yml").model_copy(update={"learners": ["logistic"]})
-    table = read_table(EXAMPLE / "cohort.csv")
-    saved = run_study(study, table=table[::3]).models["logistic regression (bedside)"]
-    new = table.dropna().head(20)
+def test_centres_are_pooled_by_their_own_errors():
+    # The limits are clipped at 1. The centres agree, so the mean is the inverse-variance one.
+    log_odds, errors = np.array([2.9, 3.0, 3.1, 3.2, 3.3]), np.array([0.5, 0.5, 1, 1, 2])
+    centres = pd.DataFrame({"estimate": expit(log_odds), "se": errors, "lower": 0.9, "upper": 1.0})
+    pooled = subgroups.across_centres(centres.assign(metric="auc", se_scale="logit")).iloc[0]
+    mean, reach = np.average(log_odds, weights=errors**-2), 3.182446 / np.sqrt(10.25)
+    expected = expit([mean, mean - reach, mean + reach])
+    assert pooled[["estimate", "lower", "upper"]].tolist() == pytest.approx(expected)
+
+
+def test_the_letters_go_on_after_z():
+    centres = pd.Series(np.arange(703))
+    letters = subgroups.centre_labels(centres, heads(centres))
+    assert letters[[0, 25, 26, 27, 701, 702]].tolist() == ["A", "Z", "AA", "AB", "ZZ", "AAA"]
+
+
+@pytest.mark.parametrize("rare_labels", [2, 8])
+def test_the_printed_coefficients_give_the_saved_models_risks(rare_labels):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(
+        {
+            "marker": rng.lognormal(size=600),
+            "grade": rng.integers(1, 5, 600),
+            "flag": rng.integers(2, size=600),
+            "ward": [*rng.choice(["East", "West"], 600 - rare_labels), *"abcdefgh"[:rare_labels]],
+            "old": rng.uniform(0.1, 0.5, 600),
+        }
+    )
+    risk = expit(table["marker"] / 3 + (table["grade"] == 3) - (table["ward"] == "West") - 1)
+    table["died"] = (rng.random(600) < risk).astype(int)
+    settings = {"predictors": ["marker", "grade", "flag", "ward"], "learners": "logistic"}
+    study = Study(data="none.csv", outcome="died", models={"old": {"risk": "old"}}, **settings)
+    saved = run_study(study, table=table).models["logistic regression (all)"]
+    new = table.tail(40).assign(marker=[*np.linspace(0.5, 2, 36), 15, 20, 30, 40])
+    printed = specification.coefficients(saved).set_index("term")
+    assert printed.loc["marker", "highest"] < 15
+    assert {"grade=2", "ward=East", "ward=West", f"ward={OTHER}"} <= set(printed.index)
+    by_hand = new.assign(intercept=1, ward=new["ward"].where(new["ward"].str.len() > 1, OTHER))
     log_odds = 0
-    for _, term, coefficient in specification.coefficients(saved).itertuples(index=False):
+    for term, row in printed.iterrows():
         name, _, label = term.partition("=")
-        log_odds += coefficient * (new[name].astype(str) == label if label else new.get(name, 1))
+        values = by_hand[name]
+        x = values.astype(str) == label if label else values.clip(row["lowest"], row["highest"])
+        log_odds += row["coefficient"] * x
     np.testing.assert_allclose(expit(log_odds), saved.predict(new), rtol=1e-5)

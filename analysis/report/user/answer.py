@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from analysis.metrics.definitions import METRICS
 from analysis.report import words
+from analysis.report.user import methods, tables
 from analysis.study.findings.shareable import TRUSTED_CENTRES, TRUSTED_EVENTS, Findings
 
 # A change in log loss below this share of the reference's is called small.
 SMALL = 0.02
-# These are in performance.csv only, so a note about one would puzzle a reader of the pages.
-UNSHOWN = tuple(METRICS[metric].label for metric in ("positive_likelihood_ratio", "youden"))
+# One input with this share of a model of several deserves a second look.
+DOMINANT = 0.5
 
 FAMILIES = {
     "published": "the published model as it stands, with nothing changed",
@@ -95,17 +95,23 @@ def how_much_better(found: Findings) -> list[str]:
 def can_data_tell(found: Findings) -> list[str]:
     """Whether the held-out patients settle the comparison, and how far to trust that."""
     held_out = found.held_out
-    basis = (
-        f"This rests on {words.count(held_out['patients'])} held-out patients, "
-        f"{words.count(held_out['events'])} of them with the event"
-        + (f", from {words.count(found.centres)} centres." if found.centres > 1 else ".")
-    )
+    basis = f"This rests on {words.count(held_out['patients'])} held-out patients"
+    if found.has_repeats:
+        rows, patients = map(words.count, held_out[["patients", "individuals"]])
+        basis = f"This rests on {rows} held-out rows of {patients} patients"
+    if pd.isna(held_out["patients"]):
+        basis = "This rests on the held-out patients"
+    if pd.notna(held_out["events"]):
+        basis += f", {words.count(held_out['events'])} of them with the event"
+    basis += f", from {words.count(found.centres)} centres." if found.centres > 1 else "."
     flow = found.tables["flow"]
-    if left_out := flow["excluded"].sum():
-        basis += (
-            f" The study left out {words.count(left_out)} of the file’s "
-            f"{words.count(flow['remaining'].iloc[0])} rows, for reasons given on the next page."
-        )
+    if len(flow) > 1:
+        left_out, total = flow["excluded"].sum(), flow["remaining"].iloc[0]
+        if pd.isna(total):
+            share = f"over {words.count(left_out)} rows" if left_out else "a few rows"
+        else:
+            share = f"{words.count(left_out)} of the file’s {words.count(total)} rows"
+        basis += f" The study left out {share}, for reasons given on the next page."
     if found.is_cross_fitted:
         basis += (
             " With no split, everyone was held out in turn, and the fitting and the choice were "
@@ -166,17 +172,32 @@ def usefulness(found: Findings) -> str:
     return sentence
 
 
+def leans_on(found: Findings) -> str:
+    """The input that moves the final model's risks most, and what to check of it."""
+    rows = found.tables["reliance"]
+    name, share = tables.labelled(found, rows["column"].iloc[0]), rows["share"].iloc[0]
+    if len(rows) == 1:
+        return f"Only on “{name}”."
+    most = "Mostly on" if share > DOMINANT else "No input dominates. The largest share is that of"
+    return (
+        f"{most} “{name}”. Check that every input is known at the moment of prediction: one "
+        "recorded later makes a model look better than it will be in use."
+    )
+
+
 def notes(found: Findings) -> list[str]:
-    """The analysis's warnings that bear on the pages."""
-    return [note for note in found.notes if not note.startswith(UNSHOWN)]
+    """What the analysis noticed on the way."""
+    return found.notes
 
 
 def _meaning_of_risks(found: Findings) -> str:
     outcome, sentences = found.settings["outcome"], ""
     if "horizon" in outcome:
+        sentences += f" The risks are of an event {methods.by_when(outcome)}."
+    if methods.competing(outcome):
         sentences += (
-            f" The risks are of an event by the time that “{outcome['time']}” reaches "
-            f"{outcome['horizon']:g}."
+            " They are judged against its cumulative incidence, since a competing event rules "
+            "it out."
         )
     if "prevalence" in found.settings:
         sentences += (
@@ -287,7 +308,7 @@ def _other_candidates(found: Findings) -> str:
 
 
 def _doubts(found: Findings) -> list[str]:
-    patients, events, censored = found.held_out[["patients", "events", "censored"]]
+    patients, events, censored = found.held_out.fillna(0)[["patients", "events", "censored"]]
     doubts = []
     if min(events, patients - events - censored) < TRUSTED_EVENTS:
         doubts.append(f"fewer than {TRUSTED_EVENTS} patients of one outcome")

@@ -2,10 +2,11 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from analysis.metrics.definitions import METRICS
 from analysis.report import style
+
+MOST_TICKS = 26
 
 
 def centres(tidy: pd.DataFrame) -> Figure:
@@ -15,9 +16,12 @@ def centres(tidy: pd.DataFrame) -> Figure:
     for axes, (metric, rows) in zip(panels, measures, strict=True):
         if metric == "oe_ratio":
             axes.axhline(1, color=style.GREY, linestyle=style.DOTTED, linewidth=1.2)
-        axes.vlines(rows["centre"], rows["lower"], rows["upper"], color=style.GREY, linewidth=1)
-        axes.plot(rows["centre"], rows["estimate"], "o", color=style.BLACK, markersize=4)
+        places = range(len(rows))
+        axes.vlines(places, rows["lower"], rows["upper"], color=style.GREY, linewidth=1)
+        axes.plot(places, rows["estimate"], "o", color=style.BLACK, markersize=4)
         axes.set_ylabel(METRICS[metric].label)
     panels[-1].set_xlabel("Centre, from the largest")
-    panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    names = [str(name)[:20] for name in tidy["centre"].unique()]
+    step, turn = -(-len(names) // MOST_TICKS), 90 * (max(map(len, names)) > 2)
+    panels[-1].set_xticks(range(0, len(names), step), names[::step], rotation=turn)
     return figure

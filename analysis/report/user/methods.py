@@ -1,8 +1,14 @@
 """Sentences that say how a study was done and what its later pages show."""
 
+from typing import Any
+
+import numpy as np
 import yaml
 
+from analysis.columns import normalise
 from analysis.report import words
+from analysis.report.user import tables
+from analysis.study.file.spec import NONE
 from analysis.study.findings.shareable import Findings
 
 
@@ -11,13 +17,19 @@ def design(found: Findings) -> list[str]:
     settings, outcome = found.settings, found.settings["outcome"]
     sentences = [f"The outcome is the column “{outcome['column']}”"]
     if "event" in outcome:
-        labels = " or ".join(f"“{label}”" for label in outcome["event"])
-        sentences[0] += f", with {labels} as the event"
+        sentences[0] += f", with {_either(outcome['event'])} as the event"
     if "horizon" in outcome:
         sentences[0] += (
-            f", by the time that “{outcome['time']}” reaches {outcome['horizon']:g}. Patients "
-            "censored earlier are represented by those still followed, through inverse "
-            "probability of censoring weights, which assumes that censoring is unrelated to risk"
+            f", {by_when(outcome)}. Patients censored earlier are represented by those still "
+            "followed, through inverse probability of censoring weights, which assumes that "
+            "censoring is unrelated to risk"
+        )
+    if labels := competing(outcome):
+        sentences.append(
+            f"A competing event ({_either(labels)}) rules the event out, so it counts as no event "
+            "and is not censoring. Observed risk is thus the cumulative incidence"
+            + ", as estimated by Aalen and Johansen’s method"
+            * ("horizon" in outcome)
         )
     if prevalence := settings.get("prevalence"):
         rates = prevalence.values() if isinstance(prevalence, dict) else [prevalence]
@@ -29,7 +41,34 @@ def design(found: Findings) -> list[str]:
         )
     if found.centres > 1:
         sentences.append(f"Intervals resample whole clusters of “{settings['cluster']}”")
+    if found.has_repeats:
+        name = settings.get("patient", settings.get("cluster"))
+        sentences.append(
+            f"Rows that share “{name}” are one patient’s, and stay together in folds and "
+            "resamples. Measures count each row once"
+        )
     return [". ".join(sentences) + ".", _split(found)]
+
+
+def by_when(outcome: dict[str, Any]) -> str:
+    """The horizon of a study file's `outcome`, in words.
+
+    >>> by_when({"time": "followed", "horizon": 1, "unit": "years"})
+    'within 1 year'
+    """
+    horizon = outcome["horizon"]
+    if unit := outcome.get("unit"):
+        return f"within {horizon:,g} {unit.removesuffix('s') if horizon == 1 else unit}"
+    return f"by the time that “{outcome['time']}” reaches {horizon:g}"
+
+
+def competing(outcome: dict[str, Any]) -> list[str]:
+    """The labels of competing events."""
+    return [label for label in outcome.get("competing", []) if normalise(label) != NONE]
+
+
+def _either(labels: list[str]) -> str:
+    return " or ".join(f"“{label}”" for label in labels)
 
 
 def _split(found: Findings) -> str:
@@ -60,7 +99,10 @@ def enough_events(found: Findings) -> str:
     """What the two sample size tables come to."""
     sentences = []
     for table, purpose in (("events_to_fit", "fit"), ("events_to_judge", "judge")):
-        met = found.tables[table]["events"] >= found.tables[table]["needed"]
+        rows = found.tables[table]
+        if rows["events"].hasnans:
+            return "One part of the study has too few patients with an outcome to show the counts."
+        met = rows["events"] >= rows["needed"]
         aims = "every aim" if met.all() else "only some of the aims" if met.any() else "no aim"
         sentences.append(f"To {purpose} models, the events are enough for {aims} below.")
     return " ".join(sentences)
@@ -72,7 +114,9 @@ def published_models(found: Findings) -> list[str]:
     for key in found.published:
         ratio = words.row(measured, key, "oe_ratio")
         level = "is not clearly wrong"
-        if ratio["lower"] > 1 or ratio["upper"] < 1:
+        if np.isnan(ratio["lower"]):
+            level = "cannot be judged"
+        elif ratio["lower"] > 1 or ratio["upper"] < 1:
             level = f"is too {'low' if ratio['lower'] > 1 else 'high'}"
         sentences.append(
             f"“{key}” has an AUC of {words.interval(measured, key, 'auc')}. Its average risk "
@@ -103,7 +147,8 @@ def against_reference(found: Findings, models: list[str]) -> str:
 def subgroup_levels(found: Findings) -> str:
     """The subgroups in which the average risk is clearly wrong."""
     ratios = found.tables["subgroups"].query("metric == 'oe_ratio'")
-    names = "“" + ratios["variable"] + ": " + ratios["group"] + "”"
+    variables = ratios["variable"].map(lambda name: tables.labelled(found, name))
+    names = "“" + variables + ": " + ratios["group"] + "”"
     if ratios["lower"].isna().all():
         return "No group is large enough to judge."
     sentences = [
@@ -129,7 +174,7 @@ def calculation(found: Findings) -> str:
     if scale == "log_odds":
         steps.append(
             f"Multiply each risk’s log-odds by its weight, and add them to "
-            f"{words.number(intercept, '.4f')} to get a total t. The risk is 1 / (1 + exp(−t))."
+            f"{words.number(intercept, '.6f')} to get a total t. The risk is 1 / (1 + exp(−t))."
         )
     elif scale == "log":
         steps.append("Raise each risk to the power of its weight, and multiply them together.")
@@ -141,5 +186,5 @@ def calculation(found: Findings) -> str:
 
 
 def settings(found: Findings) -> str:
-    """The study file as it was run, less its path and any excluded values."""
+    """The study file as it was run, less its path and any value that could be one patient's."""
     return yaml.safe_dump(found.settings, sort_keys=False, default_flow_style=None, width=70)

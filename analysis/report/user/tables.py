@@ -6,9 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from analysis.columns import normalise
 from analysis.metrics.definitions import METRICS
 from analysis.report import words
-from analysis.report.table import Cell, grid, headed
+from analysis.report.baseline import baseline_display
+from analysis.report.table import Cell, Heading, grid, headed
+from analysis.study.findings.curves import BINS
 from analysis.study.findings.shareable import Findings
 
 ACCURACY = ["auc", "log_loss", "brier"]
@@ -19,8 +22,8 @@ MOST_SIDE_BY_SIDE = 4
 # A log loss above the reference's by this share would squash the rest of a figure.
 FAR_WORSE = 0.1
 LONGEST_LABEL = 40
-EXACT = ".5g"
-COUNTS = {"patients": ("Patients", words.count), "events": ("Events", words.count)}
+MOST_LEANED_ON = 8
+EXACT = ".6g"
 
 
 def in_families(found: Findings, *families: str) -> list[str]:
@@ -29,22 +32,105 @@ def in_families(found: Findings, *families: str) -> list[str]:
     return candidates.loc[candidates["family"].isin(families), "model"].tolist()
 
 
+def flow(found: Findings) -> pd.DataFrame:
+    """Each exclusion. Where one is too small to show, the rows before it are given as a bound."""
+    steps = found.tables["flow"]
+    later = steps["excluded"].fillna(0)[::-1].cumsum()[::-1].shift(-1, fill_value=0)
+    fewest = later + steps["remaining"].iloc[-1]
+    return pd.DataFrame(
+        {
+            "Step": steps["step"],
+            "Left out": [_few(found) if pd.isna(n) else Cell(n) for n in steps["excluded"]],
+            "Left in": [
+                Cell(bound, ">{:,}".format) if pd.isna(n) else Cell(n)
+                for n, bound in zip(steps["remaining"], fewest, strict=True)
+            ],
+        }
+    )
+
+
+def left_out(found: Findings) -> pd.DataFrame:
+    """The outcomes of those left out for each reason, beside those of the patients kept."""
+    rows = found.tables["left_out"].astype({"patients": float, "events": float})
+    return headed(
+        rows.assign(share=rows["events"] / rows["patients"]),
+        step="Reason",
+        patients=("Outcome known", words.count),
+        events=("Events", words.count),
+        share=("Share", ".1%"),
+    )
+
+
 def parts(found: Findings) -> pd.DataFrame:
-    """Patients and events in each part of the study."""
+    """Patients and their outcomes in each part of the study."""
     counts = found.tables["parts"]
-    table = headed(counts, part="Part", patients="Patients", events="Events")
-    if counts["censored"].any():
-        return table.assign(**{"Censored early": counts["censored"]})
-    return table.assign(Share=(counts["events"] / counts["patients"]).apply(Cell, spec=".1%"))
+    headings = {"individuals": "Patients"} if found.has_repeats else {}
+    headings |= {"patients": _counted(found), "events": "Events"}
+    for name, heading in (("competing", "Competing events"), ("censored", "Censored early")):
+        if name in counts and counts[name].fillna(1).any():
+            headings[name] = heading
+    table = headed(counts, part="Part", **{name: (to, ",") for name, to in headings.items()})
+    if "censored" in headings:
+        return table
+    share = (counts["events"] / counts["patients"]).astype(float)
+    return table.assign(**{"Event rate": share.apply(Cell, spec=".1%")})
 
 
 def missing(found: Findings) -> pd.DataFrame:
     """Blanks in each column, by part."""
     blanks = found.tables["missing_values"]
-    table = headed(blanks, column="Column")
+    table = pd.DataFrame({"Column": [labelled(found, name) for name in blanks["column"]]})
+    nearly_all = blanks.get("nearly_all", [False] * len(blanks))
+    withheld = [Cell(np.nan) if is_unclear else _few(found) for is_unclear in nearly_all]
     for part, size in found.tables["parts"].set_index("part")["patients"].items():
-        table[f"{part}: blank"] = [Cell(n, aside=Cell(n / size, ".1%")) for n in blanks[part]]
+        table[f"{part}: blank"] = [
+            instead if pd.isna(n) else Cell(n, aside=Cell(n / size, ".1%"))
+            for n, instead in zip(blanks[part], withheld, strict=True)
+        ]
     return table.assign(Imputed=blanks["imputed"])
+
+
+def baseline(found: Findings) -> pd.DataFrame:
+    """The baseline table, under the study file's labels and units."""
+    tidy = found.tables["baseline"]
+    labels = {name: labelled(found, name, with_unit=True) for name in tidy["variable"].unique()}
+    return baseline_display(tidy, labels, _counted(found))
+
+
+def reliance(found: Findings) -> pd.DataFrame:
+    """The inputs that the final model leans on most."""
+    rows = found.tables["reliance"]
+    names = [labelled(found, name) for name in rows["column"][:MOST_LEANED_ON]]
+    shares = rows["share"].tolist()
+    if rest := shares[MOST_LEANED_ON:]:
+        names.append(f"{len(rest)} more, together")
+        shares[MOST_LEANED_ON:] = [sum(rest)]
+    return pd.DataFrame({"Input": names, "Share": [Cell(share, ".0%") for share in shares]})
+
+
+def spread(found: Findings) -> pd.DataFrame:
+    """The histograms for drawing: a bar that joins several bins is as high as their average."""
+    bars = found.tables["spread"]
+    width = bars["upper"] - bars["lower"]
+    return bars.assign(share=bars["share"] * bars["upper"].max() / BINS / width)
+
+
+def labelled(found: Findings, name: str, with_unit: bool = False) -> str:
+    """A column's label in the study file, or else its name."""
+    described = {normalise(key): one for key, one in found.settings.get("columns", {}).items()}
+    about = described.get(normalise(name), {})
+    unit = f" ({about['unit']})" if with_unit and "unit" in about else ""
+    return about.get("label", name) + unit
+
+
+def withheld(found: Findings, table: str, *columns: str) -> list[str]:
+    """A footnote, if any of these counts is withheld."""
+    if not found.tables[table][list(columns)].isna().any(axis=None):
+        return []
+    return [
+        f"Nothing is shown that comes from fewer than {found.settings['smallest_group']} patients, "
+        "nor a count that would give it away by subtraction."
+    ]
 
 
 def enough_events(found: Findings) -> pd.DataFrame:
@@ -58,8 +144,10 @@ def enough_events(found: Findings) -> pd.DataFrame:
         for metric, target in zip(judge["metric"], judge["target"], strict=True)
     ]
     rows = pd.concat([fit, judge], ignore_index=True).astype({"needed": "Int64"})
-    rows = rows.assign(purpose=purposes, enough=rows["events"] >= rows["needed"])
-    return headed(rows, purpose="Aim", events="Events", needed="Needed", enough="Enough")
+    rows = rows.assign(purpose=purposes, enough=rows["events"].astype("Int64") >= rows["needed"])
+    return headed(
+        rows, purpose="Aim", events=("Events", words.count), needed="Needed", enough="Enough"
+    )
 
 
 def weights(found: Findings) -> pd.DataFrame:
@@ -102,13 +190,15 @@ def thresholds(found: Findings) -> pd.DataFrame:
 def subgroups(found: Findings) -> pd.DataFrame:
     """The recommended model within each subgroup."""
     rows = found.tables["subgroups"]
-    rows = rows.assign(subgroup=rows["variable"] + ": " + rows["group"])
-    return grid(rows, {"subgroup": "Subgroup", **COUNTS})
+    rows = rows.assign(
+        subgroup=[labelled(found, name) for name in rows["variable"]] + (": " + rows["group"])
+    )
+    return grid(rows, {"subgroup": "Subgroup", **_counts(found)})
 
 
 def centres(found: Findings) -> pd.DataFrame:
     """The recommended model within each large centre."""
-    return grid(found.tables["centres"], {"centre": "Centre", **COUNTS})
+    return grid(found.tables["centres"], {"centre": "Centre", **_counts(found)})
 
 
 def members(found: Findings) -> pd.DataFrame:
@@ -121,8 +211,13 @@ def members(found: Findings) -> pd.DataFrame:
 def coefficients(found: Findings) -> pd.DataFrame:
     """Each term's coefficient, with a column for each member if they are few."""
     rows = found.tables["coefficients"]
-    if not 1 < rows["member"].nunique() <= MOST_SIDE_BY_SIDE:
-        return headed(rows, member="Member", term="Term", coefficient=("Coefficient", EXACT))
+    members, has_limits = rows["member"].nunique(), "lowest" in rows and rows["lowest"].count()
+    if has_limits or not 1 < members <= MOST_SIDE_BY_SIDE:
+        table = headed(rows, member="Member", term="Term", coefficient=("Coefficient", EXACT))
+        if has_limits:
+            limits = rows[["lowest", "highest"]].itertuples(index=False, name=None)
+            table["Held within"] = ["" if pd.isna(to[0]) else Cell(to, EXACT) for to in limits]
+        return table
     table = rows.pivot_table("coefficient", "term", "member", sort=False).add_prefix("In ")
     return table.map(Cell, spec=EXACT).rename_axis(index="Term", columns=None).reset_index()
 
@@ -155,3 +250,15 @@ def across_centres(found: Findings) -> pd.DataFrame:
 def by_measure(tidy: pd.DataFrame, keys: list[str], finer: int = 0) -> pd.DataFrame:
     """A row for each value of `keys` and a column for each measure, with `finer` extra decimals."""
     return grid(tidy, {key: key for key in keys}, spec=partial(words.spec_for, finer=finer))
+
+
+def _counted(found: Findings) -> str:
+    return "Rows" if found.has_repeats else "Patients"
+
+
+def _counts(found: Findings) -> dict[str, Heading]:
+    return {"patients": (_counted(found), words.count), "events": ("Events", words.count)}
+
+
+def _few(found: Findings) -> Cell | str:
+    return "few" if found.has_repeats else Cell(found.settings.get("smallest_group"), "<{}".format)

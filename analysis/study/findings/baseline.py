@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from analysis.columns import column
+from analysis.study.findings.disclosure import Headcount
 
 MOST_SKEW_FOR_A_MEAN = 1.0
 MOST_CODES_IN_A_CATEGORY = 5
@@ -38,7 +39,7 @@ Rows = list[dict[str, Any]]
 
 
 def baseline_table(
-    frame: pd.DataFrame, columns: Iterable[str], by: str | pd.Series
+    frame: pd.DataFrame, columns: Iterable[str], by: str | pd.Series, heads: Headcount | None = None
 ) -> pd.DataFrame:
     """Summarise each column within groups of patients, and test for a difference.
 
@@ -56,6 +57,10 @@ def baseline_table(
     by
         The column that defines the groups, or a Series with the index of `frame`. Groups are
         sorted, so a categorical Series sets their order.
+    heads
+        If given, whatever comes from too few patients is left blank, and so is the test. The
+        result then also has each group's size as `patients`, and a bound that a withheld count is
+        `below`. Where the number recorded is withheld, `share` is of the whole group.
 
     Returns
     -------
@@ -78,43 +83,53 @@ def baseline_table(
     codes, groups = pd.factorize(labels, sort=True)
     if (codes < 0).any():
         raise ValueError(f"Column {labels.name!r}, row {codes.argmin() + 1}: the group is blank.")
+    rule = heads or Headcount(np.arange(len(frame)), 1)
+    members = [codes == place for place in range(len(groups))]
     rows: Rows = []
     for name in columns:
         values = column(frame, name)
-        blank = values.isna().to_numpy()
-        recorded, places = values[~blank], codes[~blank]
-        n = np.bincount(places, minlength=len(groups))
-        missing = np.bincount(codes[blank], minlength=len(groups))
-        describe = _measurement if _is_measurement(recorded) else _category
-        for row in describe(recorded, places, len(groups)):
-            place = row["group"]
-            sizes = {"n": n[place], "missing": missing[place]}
-            rows.append(row | sizes | {"variable": name, "group": groups[place]})
-    return pd.DataFrame(rows, columns=FIELDS)
+        describe = _measurement if _is_measurement(values) else _category
+        rows += [row | {"variable": name} for row in describe(values, members, rule)]
+    table = pd.DataFrame(rows, columns=[*FIELDS, "patients", "below"])
+    table["group"] = [groups[place] for place in table["group"]]
+    if heads is None:
+        return table[FIELDS]
+    return table.astype(dict.fromkeys(["n", "missing", "count", "below"], "Int64"))
+
+
+def _sizes(blank: np.ndarray, heads: Headcount) -> dict[str, float]:
+    counts = {"n": (~blank).sum(), "missing": blank.sum()}
+    is_hidden = heads.withheld(heads.each(blank.astype(int), 2)).any()
+    return {"patients": len(blank)} | ({} if is_hidden else counts)
 
 
 def _is_measurement(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and values.nunique() > MOST_CODES_IN_A_CATEGORY
 
 
-def _measurement(values: pd.Series, places: np.ndarray, n_groups: int) -> Rows:
-    numbers = values.astype(float)
+def _measurement(values: pd.Series, members: list[np.ndarray], heads: Headcount) -> Rows:
+    numbers, blank = values.astype(float), values.isna().to_numpy()
     symmetric = abs(numbers.skew()) <= MOST_SKEW_FOR_A_MEAN
-    samples = [numbers[places == place] for place in range(n_groups)]
-    test = _compare_samples([sample for sample in samples if len(sample)], symmetric)
-    return [
-        {
-            "group": place,
-            "summary": "mean" if symmetric else "median",
-            "mean": sample.mean(),
-            "sd": sample.std(),
-            "median": sample.median(),
-            "lower_quartile": sample.quantile(0.25),
-            "upper_quartile": sample.quantile(0.75),
-            **test,
-        }
-        for place, sample in enumerate(samples)
-    ]
+    samples, rows, is_whole = [], [], True
+    for place, member in enumerate(members):
+        sample, own = numbers[member & ~blank], heads.take(member & ~blank)
+        lower, median, upper = sample.quantile([0.25, 0.5, 0.75])
+        row = {"group": place, "summary": "mean" if symmetric else "median"}
+        row |= _sizes(blank[member], heads.take(member))
+        # Where all but a few share one value, the mean would give away theirs.
+        if own.are_few(own.of()) or own.are_few(own.of((sample != median).to_numpy())):
+            is_whole = False
+        else:
+            row |= {"mean": sample.mean(), "sd": sample.std()}
+        # A quantile needs enough patients on each side of it.
+        if own.of() > 2 * (own.smallest - 1):
+            row["median"] = median
+        if own.of() > 4 * (own.smallest - 1):
+            row |= {"lower_quartile": lower, "upper_quartile": upper}
+        rows.append(row)
+        samples += [sample] if len(sample) else []
+    test = _compare_samples(samples, symmetric) if is_whole else {}
+    return [row | test for row in rows]
 
 
 def _compare_samples(samples: list[pd.Series], symmetric: bool) -> dict[str, Any]:
@@ -130,35 +145,42 @@ def _compare_samples(samples: list[pd.Series], symmetric: bool) -> dict[str, Any
     return _outcome("Welch ANOVA", stats.f_oneway(*samples, equal_var=False))
 
 
-def _category(values: pd.Series, places: np.ndarray, n_groups: int) -> Rows:
-    codes, levels = pd.factorize(values, sort=True)
-    cells = np.bincount(codes * n_groups + places, minlength=len(levels) * n_groups)
-    counts = pd.DataFrame(cells.reshape(len(levels), n_groups), index=list(levels))
-    recorded = counts.sum()
-    if set(levels) <= {0, 1}:
-        ones = counts[counts.index == 1].sum()
-        tested, shown = counts, pd.DataFrame([ones], index=[None])
+def _category(values: pd.Series, members: list[np.ndarray], heads: Headcount) -> Rows:
+    codes, found = pd.factorize(values, sort=True)
+    blank, is_flag = codes < 0, set(found) <= {0, 1}
+    if is_flag:
+        codes, levels = np.append(np.array(list(found), dtype=int), -1)[codes], ["0", None]
     else:
-        tested = shown = _pool_rare(counts)
-    tested = tested.loc[:, recorded > 0]
-    test = {}
-    if min(tested.shape) > 1:
+        codes, levels = _pool_rare(codes, found, heads)
+    counts = np.array([np.bincount(codes[m & ~blank], minlength=len(levels)) for m in members])
+    rows, is_whole = [], True
+    for place, (member, own) in enumerate(zip(members, counts, strict=True)):
+        sizes, group = _sizes(blank[member], heads.take(member)), heads.take(member)
+        # Blanks are one more cell of the group's total, unless their number is shown.
+        blanks = 0 if "n" in sizes else group.of(blank[member])
+        patients = np.append(group.each(codes[member], len(levels)), blanks)
+        hidden = heads.withheld(patients, unshown=0 if is_flag else None)
+        is_whole &= not hidden.any()
+        total = sizes.get("n", sizes["patients"])
+        rest = total - own[~hidden[:-1]].sum()
+        for code in range(int(is_flag), len(levels)):
+            cell = {"count": own[code], "share": own[code] / total if total else np.nan}
+            if hidden[code]:
+                is_small = patients[code] < heads.smallest <= patients.max()
+                cell = {"below": heads.smallest if is_small else rest}
+            rows.append((code, {"level": levels[code], "group": place} | sizes | cell))
+    tested, test = counts[counts.any(axis=1)][:, counts.any(axis=0)].T, {}
+    if is_whole and min(tested.shape) > 1:
         test = _outcome("chi-square", stats.chi2_contingency(tested, correction=False))
-    return [
-        {"level": level, "group": place, "summary": "count", "count": count, "share": share, **test}
-        for level, row in shown.iterrows()
-        for place, (count, share) in enumerate(zip(row, row / recorded, strict=True))
-    ]
+    return [row | {"summary": "count"} | test for _, row in sorted(rows, key=lambda one: one[0])]
 
 
-def _pool_rare(counts: pd.DataFrame) -> pd.DataFrame:
-    totals = counts.sum(axis="columns")
+def _pool_rare(codes: np.ndarray, found: pd.Index, heads: Headcount) -> tuple[np.ndarray, list]:
+    totals = pd.Series(heads.each(codes, len(found)))
     common = totals.rank(method="first", ascending=False) <= MOST_NAMED_LEVELS
-    named = common & (totals >= FEWEST_IN_A_NAMED_LEVEL)
-    pooled = counts[named].rename(index=_level_name)
-    if not named.all():
-        pooled.loc[POOLED_LEVEL] = counts[~named].sum()
-    return pooled
+    named = (common & (totals >= max(FEWEST_IN_A_NAMED_LEVEL, heads.smallest))).to_numpy()
+    places = np.append(np.where(named, named.cumsum() - 1, named.sum()), -1)
+    return places[codes], [*map(_level_name, found[named]), *[POOLED_LEVEL] * (not named.all())]
 
 
 def _level_name(level: object) -> str:

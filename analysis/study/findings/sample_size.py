@@ -1,17 +1,14 @@
 """Whether a study has enough events to fit its models and to judge them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from analysis.inputs import logit
 from analysis.metrics.logistic import fit_logistic
-from analysis.models.encoding import learn
-from analysis.study.fitting.choosing import best_recalibrated
-from analysis.study.patients.rows import HOLDOUT, TRAIN
-from analysis.study.result import Result
+from analysis.target import Target
 
+# This many events fix the overall level of risk to within about a fifth.
+FEWEST_EVENTS = 100
 SHRINKAGE = 0.9
 OPTIMISM = 0.05
 MARGIN = 0.05
@@ -46,13 +43,24 @@ def patients_to_fit(parameters: int, r_squared: float, rate: float) -> float:
     return float(np.ceil(max(for_terms, (1.96 / MARGIN) ** 2 * rate * (1 - rate))))
 
 
-def events_to_fit(result: Result) -> pd.DataFrame:
-    """Events available and needed, to recalibrate (no `variable_set`) and for each set."""
-    r_squared = _r_squared(result)
+def events_to_fit(fits: dict[str | None, tuple[int, np.ndarray]], r_squared: float) -> pd.DataFrame:
+    """Events available and needed, from the parameters and outcomes of each `variable_set`.
+
+    Riley's criteria fix the event rate only to within 0.05, which says little of a rare outcome. So
+    `FEWEST_EVENTS` are always needed, and as many patients without the event.
+
+    Examples
+    --------
+    >>> events_to_fit({None: (1, np.arange(1000) < 20)}, r_squared=0.1)["needed"].tolist()
+    [100.0]
+    """
     rows = []
-    for name, parameters, y in _fits(result):
-        needed = np.ceil(patients_to_fit(parameters, r_squared, y.mean()) * y.mean())
-        rows.append((name, parameters, int(y.sum()), needed))
+    for name, (parameters, y) in fits.items():
+        rate, events = y.mean(), int(y.sum())
+        by_riley = patients_to_fit(parameters, r_squared, rate) * rate
+        fewest = FEWEST_EVENTS * max(1, events / (len(y) - events))
+        needed = np.fmax(by_riley, fewest) if name is None else np.maximum(by_riley, fewest)
+        rows.append((name, parameters, events, np.ceil(needed)))
     return pd.DataFrame(rows, columns=["variable_set", "parameters", "events", "needed"])
 
 
@@ -72,27 +80,10 @@ def events_to_judge(measured: pd.DataFrame, events: int) -> pd.DataFrame:
     return rows[["metric"]].assign(**columns)
 
 
-def _fits(result: Result) -> Iterator[tuple[str | None, int, np.ndarray]]:
-    yield None, 1, result.fitting.y
-    for name, columns in result.study.predictors.items():
-        usable = result.part != HOLDOUT
-        in_train = result.part == TRAIN
-        if (
-            result.patients.typed.predictors(dict(zip(columns, columns, strict=True)))[in_train]
-            .isna()
-            .all()
-            .any()
-        ):
-            usable &= ~in_train
-        table = result.patients.typed.predictors(dict(zip(columns, columns, strict=True)))[usable]
-        yield name, len(learn(table)["features"]), result.patients.y[usable.to_numpy()]
-
-
-def _r_squared(result: Result) -> float:
-    """Cox-Snell R-squared of the best published model in the fitting sample, as it was drawn."""
-    known = result.fitting.weights() > 0
-    y = result.fitting.y[known]
-    risk = result.models[best_recalibrated(result.candidates)].predict(result.fitting.frame)
+def r_squared(target: Target, risk: np.ndarray) -> float:
+    """Cox-Snell R-squared of a model, recalibrated, in the sample as it was drawn."""
+    known = target.row_weights > 0
+    y = target.y[known]
     terms = np.column_stack([np.ones(len(y)), logit(risk[known])])
     try:
         gain = fit_logistic(terms, y).log_likelihood - fit_logistic(terms[:, :1], y).log_likelihood

@@ -9,7 +9,7 @@ import pandas as pd
 
 # A holdout with fewer events or centres than this gives intervals that may be too narrow.
 TRUSTED_EVENTS = 100
-TRUSTED_CENTRES = 30
+TRUSTED_CENTRES = 5
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Findings:
     Attributes
     ----------
     settings
-        The study file, less the path of its data and the values that it excludes.
+        The study file, less the path of its data and any value that could be one patient's.
     recommended, best_recalibrated
         The chosen candidate and the one to beat, as fitted on all the fitting rows.
     judged, reference
@@ -32,7 +32,8 @@ class Findings:
     leaks, notes
         Columns that may give the outcome away, and every other warning.
     tables
-        Tidy frames by name; see `analysis.study.findings.summarising`.
+        Tidy frames by name; see `analysis.study.findings.summarising`. A count that would
+        single patients out is blank.
     """
 
     settings: dict[str, Any]
@@ -57,9 +58,15 @@ class Findings:
         return list(self.settings["models"])
 
     @property
+    def has_repeats(self) -> bool:
+        """Whether some patients have several rows."""
+        parts = self.tables["parts"]
+        return "individuals" in parts and bool((parts["individuals"] < parts["patients"]).any())
+
+    @property
     def held_out(self) -> pd.Series:
-        """The numbers of `patients`, `events` and `censored` in the rows that judge."""
-        return self.tables["parts"].iloc[-1]
+        """The numbers of `patients`, `events` and so on in the rows that judge, or NaN."""
+        return self.tables["parts"].drop(columns="part").astype(float).iloc[-1]
 
     def rows(self, table: str, models: list[str], metrics: list[str] | None = None) -> pd.DataFrame:
         """The rows of a table for some models, in their order, and optionally some measures."""
@@ -86,4 +93,7 @@ class Findings:
 
 def _frame(columns: dict[str, list[Any]]) -> pd.DataFrame:
     table = pd.DataFrame(columns)
-    return table.astype({name: float for name in table if table[name].isna().all()})
+    for name in table.columns[table.isna().any()]:
+        if (kinds := set(map(type, columns[name])) - {type(None)}) <= {int}:
+            table[name] = table[name].astype("Int64" if kinds else float)
+    return table

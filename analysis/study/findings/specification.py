@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from analysis.models.encoding import feature_names
+from analysis.models.encoding import CLIP, encode, feature_names
+from analysis.reading.described.typed import OTHER, Typed
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.sources import Learned
 from analysis.study.model import SavedModel
+
+# A name and a coefficient; then, for a measurement, the limits that it is held within.
+Term = tuple[str, float] | tuple[str, float, float, float]
 
 
 def members(saved: SavedModel) -> pd.DataFrame:
@@ -27,17 +32,26 @@ def members(saved: SavedModel) -> pd.DataFrame:
 
 
 def coefficients(saved: SavedModel) -> pd.DataFrame:
-    """Log-odds per unit of each term, for every member that is a logistic equation."""
-    equations = {name: _published_terms(given) for name, given in saved.published.items()}
-    equations |= {name: _learned_terms(one) for name, one in saved.learners.items()}
-    rows = [(name, *term) for name, terms in equations.items() for term in terms.items()]
-    return pd.DataFrame(rows, columns=["member", "term", "coefficient"])
+    """Log-odds per unit of each term, for every member that is a logistic equation.
+
+    A measurement is first held between `lowest` and `highest`. A learner has a term for each label,
+    and one that ends in `OTHER` for all that are not listed.
+    """
+    equations: dict[str, list] = {
+        name: list(_published_terms(given).items()) for name, given in saved.published.items()
+    }
+    described = Typed(pd.DataFrame(), saved.columns)
+    for name, learned in saved.learners.items():
+        equations[name] = _learned_terms(learned, described) if _is_linear(learned) else []
+    fields = ["member", "term", "coefficient", "lowest", "highest"]
+    rows = [(name, *term) for name, terms in equations.items() for term in terms]
+    return pd.DataFrame([dict(zip(fields, row, strict=False)) for row in rows], columns=fields)
 
 
 def fills(saved: SavedModel) -> pd.DataFrame:
     """The value that each member puts in a blank."""
     rows = [
-        (member, name, value if isinstance(value, str) else f"{value:g}")
+        (member, name, value if isinstance(value, str) else f"{value:.12g}")
         for member, name, value in _fills(saved)
         if value is not None
     ]
@@ -79,19 +93,37 @@ def _is_linear(saved: Learned) -> bool:
     return all(part["kind"] == "linear" for part in saved.learner["model"]["parts"])
 
 
-def _learned_terms(saved: Learned) -> dict[str, float]:
-    if not _is_linear(saved):
-        return {}
+def _learned_terms(saved: Learned, described: Typed) -> list[Term]:
     encoding, score, model = (saved.learner[key] for key in ("encoding", "score", "model"))
-    if score:
-        names = [term for term in _built_in_terms(score) if term != "intercept"]
-        features: list[dict] = [{} for _ in names]
-    else:
-        names, features = feature_names(encoding), encoding["features"]
-    terms = {"intercept": model["intercept"]}
+    built_in = [term for term in _built_in_terms(score) if term != "intercept"] if score else []
+    slopes = np.zeros(len(built_in or encoding["features"]))
     for part in model["parts"]:
-        for name, feature, slope in zip(names, features, part["slopes"], strict=False):
-            per_unit = part["weight"] * slope / feature.get("scale", 1)
-            terms[name] = terms.get(name, 0) + per_unit
-            terms["intercept"] -= per_unit * feature.get("centre", 0)
-    return terms
+        own = np.asarray(part["slopes"], dtype=float)[: len(slopes)]
+        slopes[: len(own)] += part["weight"] * own
+    if score:
+        return [("intercept", model["intercept"]), *zip(built_in, slopes, strict=True)]
+    intercept, features = model["intercept"], encoding["features"]
+    terms: list[Term] = []
+    for name, known in encoding["columns"].items():
+        places = [place for place, feature in enumerate(features) if feature["column"] == name]
+        alone = {"columns": {name: known}, "features": [features[place] for place in places]}
+        if places and "levels" in known:
+            terms += _label_terms(alone, slopes[places], saved.columns[name], described)
+            continue
+        for term, place in zip(feature_names(alone), places, strict=False):
+            centre, scale = features[place].get("centre", 0), features[place].get("scale", 1)
+            intercept -= slopes[place] * centre / scale
+            is_flag = centre == 0 and scale == 1
+            limits = () if is_flag else (centre - CLIP * scale, centre + CLIP * scale)
+            terms.append((term, slopes[place] / scale, *limits))
+    return [("intercept", intercept), *terms]
+
+
+def _label_terms(encoding: dict, slopes: np.ndarray, source: str, described: Typed) -> list[Term]:
+    """What each label adds, found by coding it as the model does a patient's."""
+    ((name, known),), about = encoding["columns"].items(), described.about(source)
+    takes_others = bool(about.rare) or OTHER in known["levels"]
+    labels = list(dict.fromkeys([*(about.levels or []), *[OTHER] * takes_others]))
+    table = Typed(pd.DataFrame({source: pd.Categorical(labels)}), {source: about})
+    added = encode(encoding, table.predictors({name: source})) @ slopes
+    return [(f"{name}={label}", value) for label, value in zip(labels, added, strict=True)]

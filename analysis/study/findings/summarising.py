@@ -5,110 +5,159 @@ import warnings
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.columns import column, normalise
-from analysis.inference import curves
+from analysis.columns import normalise
 from analysis.inference.comparison import compare
+from analysis.inference.curves import TREAT_ALL
+from analysis.models.encoding import learn
 from analysis.models.learners import LEARNERS, scheme
+from analysis.notes import Note, collected
 from analysis.study.file.spec import Study
-from analysis.study.findings import sample_size, specification, subgroups
+from analysis.study.findings import counts, curves, sample_size, specification, subgroups
 from analysis.study.findings.baseline import baseline_table
+from analysis.study.findings.disclosure import Headcount
+from analysis.study.findings.reliance import reliance
+from analysis.study.findings.settings import shareable_settings
 from analysis.study.findings.shareable import Findings
 from analysis.study.fitting.candidates import RECOMMENDED, Family
 from analysis.study.fitting.choosing import best_recalibrated
 from analysis.study.fitting.learning import Progress, tasks
+from analysis.study.model import SavedModel
 from analysis.study.patients.references import named_columns
+from analysis.study.patients.repeats import names_patients
 from analysis.study.patients.rows import CROSS_FIT, HOLDOUT, TRAIN, UPDATE
 from analysis.study.result import Result
 from analysis.study.running import run_study
+from analysis.target import Target
 
 COMPARED = ["log_loss", "brier", "auc", "net_benefit"]
-FEWEST_DESCRIBED = 10
+# These are in performance.csv only, so a note about one would puzzle a reader of the pages.
+UNSHOWN = ("positive_likelihood_ratio", "youden")
 PART_NAMES = {TRAIN: "Training", UPDATE: "Fitting", HOLDOUT: "Held out", CROSS_FIT: "All"}
 LIBRARIES = ["riskbook", "numpy", "pandas", "scipy", "scikit-learn", "statsmodels"]
 
 
+class OneCentre(Note):
+    wording = (
+        "The held-out patients are all from one centre, so the intervals resample patients, and "
+        "say nothing of other centres."
+    )
+
+
+class TooFewToShow(Note):
+    wording = (
+        "Fewer than {smallest} held-out patients have one of the outcomes. Any result would give "
+        "theirs away, so none is shown. Hold out more patients, or leave out `split`."
+    )
+
+
 def run_and_summarise(study: Study, progress: Progress | None = None) -> tuple[Result, Findings]:
-    """Run a study. Its warnings are raised as usual, and kept in the findings too."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+    """Run a study. Its notes are issued as warnings, and kept in the findings too."""
+    with collected() as told:
         result = run_study(study, progress)
         found = summarise(result)
-    ours = [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
-    found.notes.extend(_without_echoes(ours, result.study))
-    for message in (*found.leaks, *found.notes):
-        warnings.warn(message, stacklevel=2)
+    notes = _without_echoes(told, result.models)
+    smallest = _headcount(result.patients.target, study).in_rows.smallest
+    shown = (note for note in notes if note.facts.get("metric") not in UNSHOWN)
+    found.notes.extend(dict.fromkeys(note.shareable(smallest) for note in shown))
+    for leak in found.leaks:
+        warnings.warn(leak, stacklevel=2)
+    for note in notes:
+        note.tell()
     return result, found
-
-
-def _without_echoes(notes: list[str], study: Study) -> list[str]:
-    """Each note once, and none about an updated model that only repeats one about the original."""
-    echoes = {
-        note.replace(repr(key), repr(f"{key} {update}"))
-        for key in study.models
-        for note in notes
-        if repr(key) in note
-        for update in ("intercept-updated", "recalibrated")
-    }
-    return [note for note in dict.fromkeys(notes) if note not in echoes]
 
 
 def summarise(result: Result) -> Findings:
     """Measure, compare and describe. Nothing here changes the recommended model."""
+    study, everyone = result.study, result.patients
+    heads, judges = (_headcount(rows.target, study) for rows in (everyone, result.holdout))
     result = _unclustered_if_one_centre(result)
+    held_out = result.holdout.target
     best = best_recalibrated(result.candidates)
     is_one_model = result.risks[RECOMMENDED].equals(result.risks[result.recommended])
     judged = result.recommended if is_one_model else RECOMMENDED
     challenger = _rival(result.candidates, best) if result.recommended == best else judged
-    performance = result.evaluate()
+    measured = {"performance": result.evaluate(), "treat_all": _treat_all(result)}
+    if challenger:
+        rivals = [name for name in result.risks if name != RECOMMENDED or name == judged]
+        measured["headline"] = result.compare(models=[challenger], metrics=COMPARED)
+        measured["differences"] = result.compare(models=rivals, metrics=COMPARED)
+    known = np.where(held_out.is_censored, -1, held_out.y)
+    if judges.each(known, 2).min() >= study.smallest_group:
+        measured |= _curves(result, judged, judges) | _groups(result, judged, judges)
+    else:
+        TooFewToShow(smallest=study.smallest_group).tell()
+        measured = {name: _unmeasured(table) for name, table in measured.items()}
+    own = measured["performance"].loc[lambda table: table["model"] == judged]
     saved = result.models[result.recommended]
     tables = {
-        "performance": performance,
+        **measured,
         "candidates": result.candidates.reset_index(),
-        "events_to_fit": sample_size.events_to_fit(result),
-        "events_to_judge": sample_size.events_to_judge(
-            performance[performance["model"] == judged], int(result.holdout.y.sum())
-        ),
+        "events_to_fit": _events_to_fit(result, best),
+        "events_to_judge": sample_size.events_to_judge(own, int(held_out.y.sum())),
         "members": specification.members(saved),
         "coefficients": specification.coefficients(saved),
         "fills": specification.fills(saved),
-        "provenance": _provenance(result.study),
-        **_patients(result),
+        "reliance": reliance(saved, result.holdout.typed, study.seed),
+        "provenance": _provenance(study.data),
+        **_patients(result, heads),
         **_fitted(result),
-        **_curves(result, judged),
-        **_groups(result, judged),
     }
-    if challenger:
-        rivals = [name for name in result.risks if name != RECOMMENDED or name == judged]
-        tables["headline"] = result.compare(models=[challenger], metrics=COMPARED)
-        tables["differences"] = result.compare(models=rivals, metrics=COMPARED)
+    if tables["parts"]["events"].hasnans:
+        # These hold sums of the parts' events.
+        for name in ("events_to_fit", "events_to_judge", "left_out"):
+            tables[name] = tables[name].assign(events=np.nan)
     return Findings(
-        settings=_shareable(result.study),
+        settings=shareable_settings(study, everyone.typed, heads),
         recommended=result.recommended,
         best_recalibrated=best,
         judged=judged,
         reference=result.reference,
         challenger=challenger,
-        centres=len(np.unique(result.holdout.design.get("cluster", []))),
+        centres=len(np.unique(held_out.design.get("cluster", []))),
         leaks=result.warnings,
         notes=[],
         tables={name: table.reset_index(drop=True) for name, table in tables.items() if len(table)},
     )
 
 
+def _headcount(target: Target, study: Study) -> Headcount:
+    patient = target.patient
+    if patient is None:
+        patient = target.centre if names_patients(study.cluster) else None
+    return Headcount(np.arange(len(target)) if patient is None else patient, study.smallest_group)
+
+
+def _without_echoes(notes: list[Note], models: dict[str, SavedModel]) -> list[Note]:
+    """Each note once, and none about an updated model that only repeats one about the original."""
+    members = {name: model.combination.needed for name, model in models.items()}
+    original = {name: of[0] for name, of in members.items() if len(of) == 1 and of != [name]}
+
+    def subjects(note: Note) -> list[tuple]:
+        about = note.facts.get("models", [note.facts.get("model")])
+        return [(type(note), note.facts.get("metric"), model) for model in about]
+
+    said = {subject for note in notes for subject in subjects(note)}
+    return [
+        note
+        for note in {str(note): note for note in notes}.values()
+        if not all(of in original and (*kind, original[of]) in said for *kind, of in subjects(note))
+    ]
+
+
+def _unmeasured(tidy: pd.DataFrame) -> pd.DataFrame:
+    numbers = tidy.select_dtypes("number").columns.drop("threshold")
+    return tidy.assign(**dict.fromkeys(numbers, np.nan))
+
+
 def _unclustered_if_one_centre(result: Result) -> Result:
     target = result.holdout.target
     if target.centre is None or np.ptp(target.centre):
         return result
-    warnings.warn(
-        "The held-out patients are all from one centre, so the intervals resample patients, and "
-        "say nothing of other centres.",
-        stacklevel=2,
-    )
+    OneCentre().tell()
     return replace(result, holdout=replace(result.holdout, target=replace(target, centre=None)))
 
 
@@ -120,52 +169,45 @@ def _rival(candidates: pd.DataFrame, best: str) -> str | None:
     return None if rivals.empty else str(rivals["log_loss"].idxmin())
 
 
-def _shareable(study: Study) -> dict[str, Any]:
-    settings = study.model_dump(mode="json", by_alias=True, exclude={"data"}, exclude_defaults=True)
-    # These lists may well be of patients' numbers.
-    for rule in settings.get("exclude", {}).values():
-        if "in" in rule:
-            rule["in"] = f"({len(rule['in'])} values, withheld)"
-    for part, groups in settings.get("split", {}).items():
-        if isinstance(groups, list) and len(groups) > subgroups.MOST_GROUPS:
-            settings["split"][part] = [f"one of {len(groups)} listed values"]
-    return {"title": study.title} | settings | {"seed": study.seed}
-
-
-def _provenance(study: Study) -> pd.DataFrame:
+def _provenance(data: object) -> pd.DataFrame:
     rows = [(name, version(name)) for name in LIBRARIES]
-    if isinstance(study.data, Path):
-        with study.data.open("rb") as data:
-            rows.append(("SHA-256 of the data", hashlib.file_digest(data, "sha256").hexdigest()))
+    if isinstance(data, Path):
+        with data.open("rb") as file:
+            rows.append(("SHA-256 of the data", hashlib.file_digest(file, "sha256").hexdigest()))
     return pd.DataFrame(rows, columns=["item", "value"])
 
 
-def _patients(result: Result) -> dict[str, pd.DataFrame]:
-    everyone, part = result.patients, result.part.cat.rename_categories(PART_NAMES)
-    followed = everyone.design.get("time", np.inf) >= (everyone.design.get("horizon") or 0)
-    status = np.select([everyone.y == 1, followed], ["Event", "No event"], "Censored")
-    flags = {"patients": 1, "events": status == "Event", "censored": status == "Censored"}
-    parts = pd.DataFrame(flags, part.index).groupby(part, observed=True).sum().reset_index()
-
-    study, frame = result.study, everyone.typed.frame
+def _patients(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
+    study, typed = result.study, result.patients.typed
+    part = result.part.cat.rename_categories(PART_NAMES)
+    outcome = counts.outcomes(result.patients.target)
     keys = ("predictors.", "models.", "subgroups")
-    named = (name for key, name in named_columns(study, everyone.typed) if key.startswith(keys))
-    distinct = {normalise(name): name for name in named}
-    distinct.pop(normalise(study.cluster or ""), None)
-    described = [name for name in distinct.values() if column(frame, name).dtype.kind != "M"]
-    groups = pd.Series(status, part.index) if study.split is None else part
-    large = groups.groupby(groups, observed=True).transform("size") >= FEWEST_DESCRIBED
-
-    imputed = result.imputed.sum(axis="columns").rename(normalise)
-    blanks = pd.DataFrame({name: column(frame, name).isna() for name in described}, frame.index)
-    missing = blanks.groupby(part, observed=True).sum().T.rename(columns=str)
-    missing["imputed"] = [imputed.get(normalise(name), 0) for name in missing.index]
+    named = (typed.spelt(name) for key, name in named_columns(study, typed) if key.startswith(keys))
+    private = {normalise(name) for name in (study.cluster, study.patient_column) if name}
+    names = [name for name in dict.fromkeys(named) if normalise(name) not in private]
+    frame = typed.frame[names].select_dtypes(exclude="datetime")
+    groups = counts.described_groups(part if study.split else pd.Series(outcome, part.index), heads)
+    imputed = result.imputed.sum(axis="columns")
     return {
-        "flow": result.flow,
-        "parts": parts.astype({"part": str}),
-        "baseline": baseline_table(frame[large], described, groups),
-        "missing_values": missing[blanks.any()].rename_axis(index="column").reset_index(),
+        "flow": counts.flow(result.flow, heads),
+        "left_out": counts.left_out(result.left_out, result.flow, heads),
+        "parts": counts.parts(part, outcome, heads),
+        "baseline": baseline_table(frame, frame.columns, groups, heads),
+        "missing_values": counts.missing_values(frame, part, imputed, heads),
     }
+
+
+def _events_to_fit(result: Result, best: str) -> pd.DataFrame:
+    everyone, fitting = result.patients, result.fitting
+    in_train, held_out = ((result.part == part).to_numpy() for part in (TRAIN, HOLDOUT))
+    fits: dict[str | None, tuple[int, np.ndarray]] = {None: (1, fitting.y)}
+    preparations = {task.variable_set: task.preparation for task in tasks(result.study)}
+    for name, columns in result.study.predictors.items():
+        table = everyone.typed.predictors({column: column for column in columns})
+        used = ~held_out & ~(in_train & table[in_train].isna().all().any())
+        fits[name] = len(learn(table[used], how=preparations[name])["features"]), everyone.y[used]
+    risk = result.models[best].combination.apply(fitting.given)
+    return sample_size.events_to_fit(fits, sample_size.r_squared(fitting.target, risk))
 
 
 def _fitted(result: Result) -> dict[str, pd.DataFrame]:
@@ -184,24 +226,20 @@ def _fitted(result: Result) -> dict[str, pd.DataFrame]:
     }
 
 
-def _curves(result: Result, judged: str) -> dict[str, pd.DataFrame]:
-    y, design, seed = result.holdout.y, result.holdout.design, result.study.seed
+def _curves(result: Result, judged: str, heads: Headcount) -> dict[str, pd.DataFrame]:
+    target, study = result.holdout.target, result.study
     leading = result.risks[list(dict.fromkeys([judged, result.reference]))]
-    shown = result.risks[list(dict.fromkeys([*leading, *result.study.models]))]
-    # Cover the study's own thresholds, if the usual range stops short of them.
-    usual = curves.decision_curve(y, leading[[judged]], n_boot=0, **design)["threshold"].max()
-    grid = np.linspace(0, max([usual, *result.study.thresholds]), 51).round(10)
+    shown = result.risks[list(dict.fromkeys([*leading, *study.models]))]
     return {
-        "calibration": curves.calibration_curve(y, shown, seed=seed, **design),
-        "decision": curves.decision_curve(y, leading, grid, seed=seed, **design),
-        "spread": curves.risk_distribution(y, leading, **design),
-        "treat_all": _treat_all(result),
+        "calibration": curves.calibration(target, shown, heads, study.seed),
+        "decision": curves.decision(target, leading, study.thresholds, heads, study.seed),
+        "spread": curves.spread(target, leading, heads),
     }
 
 
 def _treat_all(result: Result) -> pd.DataFrame:
     """The recommended model's net benefit minus that of treating everyone."""
-    risks = {curves.TREAT_ALL: 1.0, RECOMMENDED: result.risks[RECOMMENDED]}
+    risks = {TREAT_ALL: 1.0, RECOMMENDED: result.risks[RECOMMENDED]}
     return compare(
         result.holdout.y,
         pd.DataFrame(risks),
@@ -212,20 +250,21 @@ def _treat_all(result: Result) -> pd.DataFrame:
     )
 
 
-def _groups(result: Result, judged: str) -> dict[str, pd.DataFrame]:
-    holdout, risk, seed = result.holdout, result.risks[judged], result.study.seed
-    tables = {}
-    if result.study.subgroups:
-        columns = [
-            subgroups.centre_numbers(holdout).rename(name)
-            if normalise(name) == normalise(result.study.cluster or "")
-            else holdout.typed[name]
-            for name in dict.fromkeys(result.study.subgroups)
-        ]
-        tables["subgroups"] = pd.concat(
-            subgroups.by_subgroup(holdout, risk, values, seed) for values in columns
-        )
-    if "cluster" in holdout.design:
-        tables["centres"] = subgroups.by_centre(holdout, risk, seed)
+def _groups(result: Result, judged: str, heads: Headcount) -> dict[str, pd.DataFrame]:
+    study, typed, target = result.study, result.holdout.typed, result.holdout.target
+    risk, tables = result.risks[judged], {}
+    columns = {normalise(name): typed[name] for name in study.subgroups}
+    if study.cluster:
+        centres = subgroups.centre_labels(typed[study.cluster], heads, study.name_centres)
+        if normalise(study.cluster) in columns:
+            columns[normalise(study.cluster)] = centres
+        if target.centre is not None:
+            tables["centres"] = subgroups.by_centre(target, risk, centres, heads, study.seed)
+    if len(tables.get("centres", ())):
         tables["across_centres"] = subgroups.across_centres(tables["centres"])
+    if columns:
+        tables["subgroups"] = pd.concat(
+            subgroups.by_subgroup(target, risk, values, heads, study.seed)
+            for values in columns.values()
+        )
     return tables

@@ -1,0 +1,78 @@
+"""The data behind a report's figures, in which no point or bar is one patient's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference import curves
+from analysis.study.findings.disclosure import Headcount
+from analysis.target import Target
+
+POINTS = 101
+BINS = 25
+
+
+def calibration(target: Target, risks: pd.DataFrame, heads: Headcount, seed: int) -> pd.DataFrame:
+    """`calibration_curve` at evenly spaced risks, which stop short of the most extreme patients."""
+    whole, tables = curves.calibration_curve(target.y, risks, seed=seed, **target.design), []
+    for model, curve in whole.groupby("model", sort=False):
+        low, high = np.clip(
+            heads.inner_range(risks[model].to_numpy()), *curve["risk"].iloc[[0, -1]]
+        )
+        low, high = _rounded(low, np.ceil), _rounded(high, np.floor)
+        grid = np.linspace(low, high, POINTS) if low < high else [risks[model].mean()]
+        rates = {
+            name: np.interp(grid, curve["risk"], curve[name])
+            for name in ("estimate", "lower", "upper")
+        }
+        tables.append(pd.DataFrame({"model": model, "risk": grid} | rates))
+    return pd.concat(tables)
+
+
+def decision(
+    target: Target, risks: pd.DataFrame, thresholds: Sequence[float], heads: Headcount, seed: int
+) -> pd.DataFrame:
+    """`decision_curve`, out to `thresholds`, but not where few patients are on one side."""
+    y, design = target.y, target.design
+    usual = curves.decision_curve(y, risks.iloc[:, :1], n_boot=0, **design)["threshold"].max()
+    grid = np.linspace(0, max([usual, *thresholds]), 51).round(10)
+    table = curves.decision_curve(y, risks, grid, seed=seed, **design)
+    for model, risk in risks.items():
+        low, high = heads.inner_range(risk.to_numpy())
+        at = table["threshold"]
+        table = table[(table["model"] != model) | (at == 0) | ((at > low) & (at <= high))]
+    return table
+
+
+def spread(target: Target, risks: pd.DataFrame, heads: Headcount) -> pd.DataFrame:
+    """As `risk_distribution`, with neighbouring bins joined until each has enough patients."""
+    tops = (min(heads.inner_range(r.to_numpy())[1], r.quantile(0.995)) for _, r in risks.items())
+    edges = np.linspace(0, _rounded(max(tops), np.floor) or 1, BINS + 1)
+    weights, tables = target.row_weights, []
+    for model, risk in risks.items():
+        place = np.digitize(risk, edges[1:-1])
+        for outcome in (0, 1):
+            rows = (target.y == outcome) & (weights > 0)
+            cuts = _cuts(place[rows], heads.take(rows))
+            share = np.histogram(place[rows], cuts, weights=weights[rows])[0] / weights[rows].sum()
+            bars = {"lower": edges[cuts[:-1]], "upper": edges[cuts[1:]], "share": share}
+            tables.append(pd.DataFrame({"model": model, "outcome": outcome} | bars))
+    return pd.concat(tables)
+
+
+def _cuts(place: np.ndarray, heads: Headcount) -> list[int]:
+    cuts = [0]
+    for end in range(1, BINS):
+        within = heads.of((place >= cuts[-1]) & (place < end))
+        if not heads.are_few(within) and heads.of(place >= end) >= heads.smallest:
+            cuts.append(end)
+    # Empty bins above the last patient would otherwise be drawn as if they held some.
+    last = min(BINS, 5 * (int(place.max()) // 5 + 1))
+    return [*cuts, *dict.fromkeys([last, BINS])]
+
+
+def _rounded(risk: float, towards: np.ufunc) -> float:
+    """To two significant figures."""
+    unit = 10.0 ** (np.floor(np.log10(risk)) - 1) if risk > 0 else 1
+    return float(f"{towards(round(risk / unit, 9)) * unit:.3g}")

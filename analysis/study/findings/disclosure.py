@@ -1,0 +1,70 @@
+"""The one rule for what comes from too few patients to be shared."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Headcount:
+    """Counts the patients behind some rows. `patient` numbers each row's patient from 0.
+
+    Examples
+    --------
+    >>> heads = Headcount(np.array([0, 0, 0, 1, 2, 3, 4]), smallest=2)
+    >>> heads.each(np.array([0, 0, 0, 1, 1, 2, 2]), 3).tolist()
+    [1, 2, 2]
+    >>> heads.withheld(np.array([1, 0, 20, 30])).tolist()
+    [True, False, False, True]
+    """
+
+    patient: np.ndarray
+    smallest: int
+
+    def take(self, chosen: Any) -> Self:
+        """For the chosen rows."""
+        return replace(self, patient=self.patient[np.asarray(chosen)])
+
+    def of(self, chosen: Any = slice(None)) -> int:
+        """How many patients the chosen rows come from."""
+        return int(np.count_nonzero(np.bincount(self.patient[chosen])))
+
+    def each(self, codes: np.ndarray, count: int) -> np.ndarray:
+        """How many patients have each code from 0 up to `count`. Negative codes are ignored."""
+        cells = pd.unique(self.patient[codes >= 0] * np.int64(count) + codes[codes >= 0])
+        return np.bincount(cells % max(count, 1), minlength=count)
+
+    def are_few(self, patients: Any) -> Any:
+        """Whether a number of patients is too small to show. Nobody is not too few."""
+        return (patients > 0) & (patients < self.smallest)
+
+    def withheld(self, patients: np.ndarray, unshown: int | None = None) -> np.ndarray:
+        """Which cells to hide, of some whose total is known, given the `patients` in each.
+
+        With the small cells goes a large one, so that no subtraction gives them back. That is
+        the cell at `unshown`, which the table omits anyway, or else the largest.
+        """
+        hidden = self.are_few(patients)
+        if hidden.any():
+            is_cover = unshown is not None and patients[unshown] >= self.smallest
+            hidden[unshown if is_cover else patients.argmax()] = True
+        return hidden
+
+    def inner_range(self, values: np.ndarray) -> tuple[float, float]:
+        """The widest limits that leave `smallest` patients at or beyond each."""
+        own = pd.Series(values).groupby(self.patient)
+        return own.min().nsmallest(self.smallest).max(), own.max().nlargest(self.smallest).min()
+
+    @property
+    def in_rows(self) -> Self:
+        """The rule for a count of rows whose patients are not known: any may have the most rows."""
+        return replace(
+            self, smallest=(self.smallest - 1) * int(np.bincount(self.patient).max()) + 1
+        )
+
+
+def blanked(counts: Any, hidden: Any) -> Any:
+    """Whole numbers, with a blank wherever `hidden`."""
+    return pd.arrays.IntegerArray(np.array(counts, dtype=np.int64), np.array(hidden, dtype=bool))

@@ -1,0 +1,117 @@
+"""No summary holds a count of few patients, or gives one by subtraction."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from analysis.report.baseline import baseline_display
+from analysis.study.findings import counts, curves, subgroups
+from analysis.study.findings.baseline import baseline_table
+from analysis.study.findings.disclosure import Headcount
+from analysis.target import Target
+
+SIZE = st.integers(0, 6) | st.integers(0, 60)
+SMALLEST = st.integers(2, 12)
+QUICK = settings(max_examples=40, deadline=None)
+
+
+def heads(rows, smallest=5, rows_each=1):
+    return Headcount(np.arange(rows) // rows_each, smallest)
+
+
+def assert_safe(shown, total, smallest):
+    shown = pd.Series(shown, dtype="Float64").dropna()
+    assert not any(0 < count < smallest for count in (*shown, total - shown.sum()))
+
+
+@QUICK
+@given(st.lists(SIZE, min_size=3, max_size=6), SMALLEST, st.booleans())
+def test_a_baseline_category(sizes, smallest, is_flag):
+    labels = [None, 0, 1] if is_flag else [None, *"abcde"[: len(sizes) - 1]]
+    values = pd.Series(labels).repeat(sizes[: len(labels)])
+    values = pd.concat([values, pd.Series([labels[1]] * smallest)], ignore_index=True)
+    frame = pd.DataFrame({"v": values, "arm": "all"})
+    table = baseline_table(frame, ["v"], "arm", heads(len(frame), smallest))
+    assert_safe([*table["count"], table["missing"][0]], len(frame), smallest)
+    assert table["share"].isna().equals(table["count"].isna())
+    for row in table.dropna(subset="count").itertuples():
+        if pd.isna(row.n):
+            assert row.share == row.count / len(frame)
+        if row.level in labels[1:]:
+            assert row.count == (values == row.level).sum()
+
+
+@QUICK
+@given(st.lists(SIZE, min_size=4, max_size=4), SMALLEST)
+def test_the_outcomes_of_a_part(sizes, smallest):
+    sizes[np.argmax(sizes)] += smallest
+    outcome = pd.Categorical.from_codes(np.repeat(range(4), sizes), counts.OUTCOMES)
+    part = pd.Series("All", range(len(outcome)), dtype="category")
+    row = counts.parts(part, outcome, heads(len(part), smallest)).iloc[0]
+    assert_safe(row[["events", "competing", "censored"]], row["patients"], smallest)
+    groups = counts.described_groups(pd.Series(outcome), heads(len(part), smallest))
+    assert_safe(groups.value_counts(), len(part), smallest)
+
+
+@QUICK
+@given(st.lists(SIZE.filter(bool), max_size=5), SMALLEST)
+def test_the_flow(excluded, smallest):
+    steps = pd.DataFrame({"step": "why", "excluded": [0, *excluded]})
+    steps["remaining"] = 500 - steps["excluded"].cumsum()
+    shown = counts.flow(steps, heads(500, smallest))
+    assert shown["excluded"].dropna().tolist() == [0, *(n for n in excluded if n >= smallest)]
+    known = shown["remaining"].dropna()
+    assert known.iloc[0] - known.iloc[-1] == shown["excluded"][known.index[1:]].sum()
+
+
+@QUICK
+@given(st.integers(30, 400), SMALLEST, st.integers(0, 99))
+def test_the_histogram(rows, smallest, seed):
+    risks = pd.DataFrame({"m": np.random.default_rng(seed).beta(1, 6, rows)})
+    y = np.arange(rows) % 2
+    bars = curves.spread(Target(y), risks, heads(rows, smallest))
+    for outcome, own in bars.groupby("outcome"):
+        edges = [*own["lower"], np.inf]
+        truth = np.histogram(risks["m"][y == outcome], edges)[0]
+        assert (own["share"] * truth.sum()).tolist() == pytest.approx(truth)
+        assert_safe(truth, truth.sum(), smallest)
+    assert (risks["m"] >= bars["upper"].max()).sum() >= smallest
+
+
+def test_curves_stop_short_of_the_most_extreme_patients():
+    rng = np.random.default_rng(1)
+    risks = pd.DataFrame({"m": rng.uniform(0.05, 0.6, 101)})
+    target, ranked = Target((rng.random(101) < risks["m"]).to_numpy(int)), np.sort(risks["m"])
+    points = curves.calibration(target, risks, heads(101), seed=1)["risk"]
+    at = curves.decision(target, risks, [], heads(101), seed=1).query("model == 'm'")["threshold"]
+    for shown in (points, at[1:]):
+        assert ranked[4] <= shown.min() < shown.max() <= ranked[-5]
+        assert not shown.isin(ranked).any()
+
+
+def test_a_measurement_of_few_patients():
+    values = [1, 2, 3, *[np.nan] * 27, *range(12), *[np.nan] * 18, *range(29), np.nan]
+    frame = pd.DataFrame({"v": values, "arm": np.repeat(list("abc"), 30)})
+    table = baseline_table(frame, ["v"], "arm", heads(90))
+    shown = table[["n", "missing", "mean", "median", "lower_quartile", "p_value"]].notna()
+    assert shown.astype(int).to_numpy().tolist() == [
+        [0] * 6,
+        [1, 1, 1, 1, 0, 0],
+        [0, 0, 1, 1, 1, 0],
+    ]
+    assert list(map(str, baseline_display(table).iloc[1, 1:])) == [
+        *("–", "5.5 (3.6)", "14.0 (8.5)", "–", "")
+    ]
+
+
+def test_many_rows_of_one_patient_are_still_one_patient():
+    frame = pd.DataFrame({"v": ["rare"] * 30 + ["common"] * 900, "arm": "all"})
+    people = heads(930, rows_each=30)
+    table = baseline_table(frame, ["v"], "arm", people)
+    assert "rare" not in {*table["level"], *subgroups.group_labels(frame["v"], people)}
+    assert table["count"].isna().all()
+    blank = frame[["v"]].mask(frame[["v"]] == "rare")
+    missing = counts.missing_values(blank, frame["arm"].astype("category"), pd.Series(), people)
+    assert missing[["all", "imputed"]].isna().all(axis=None)
