@@ -1,5 +1,6 @@
 """The baseline table as a journal prints it."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -58,7 +59,8 @@ def _cell(row: Mapping[str, Any]) -> Cell | str:
     if pd.notna(row["n"]) and row["n"] == 0:
         return "not recorded"
     if pd.notna(row.get("below")):
-        return Cell(row["below"], "<{:,}".format)
+        share = Cell(math.ceil(100 * row["below"] / row["patients"]), "<{}%".format)
+        return Cell(row["below"], "<{:,}".format, share)
     if row["summary"] == "count":
         return Cell(row["count"], words.count, Cell(row["share"], words.percent))
     if row["summary"] == "mean":

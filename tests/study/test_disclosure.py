@@ -115,3 +115,13 @@ def test_many_rows_of_one_patient_are_still_one_patient():
     blank = frame[["v"]].mask(frame[["v"]] == "rare")
     missing = counts.missing_values(blank, frame["arm"].astype("category"), pd.Series(), people)
     assert missing[["all", "imputed"]].isna().all(axis=None)
+
+
+def test_a_subgroups_size_does_not_complete_the_baseline_table():
+    frame = pd.DataFrame({"v": list("a" * 200 + "b" * 100 + "c" * 30)})
+    frame["died"] = ((frame.index % 3 == 0) & (frame.index < 305)).astype(int)
+    baseline = baseline_table(frame, ["v"], "died", heads(330))
+    risk, target = pd.Series(np.linspace(0.1, 0.5, 330)), Target(frame["died"].to_numpy())
+    groups = subgroups.by_subgroup(target, risk, frame["v"], heads(330), seed=1)
+    shown = subgroups.beside_baseline(groups, baseline).dropna(subset="patients")
+    assert (set(groups["patients"]), set(shown["patients"])) == ({200, 100, 30}, {100})

@@ -112,7 +112,7 @@ def test_the_printed_coefficients_give_the_saved_models_risks(rare_labels):
             "marker": rng.lognormal(size=600),
             "grade": rng.integers(1, 5, 600),
             "flag": rng.integers(2, size=600),
-            "ward": [*rng.choice(["East", "West"], 600 - rare_labels), *"abcdefgh"[:rare_labels]],
+            "ward": [*rng.choice(["East", "West"], 600 - rare_labels), *"abcdfghi"[:rare_labels]],
             "old": rng.uniform(0.1, 0.5, 600),
         }
     )

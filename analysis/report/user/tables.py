@@ -129,7 +129,7 @@ def withheld(found: Findings, table: str, *columns: str) -> list[str]:
         return []
     return [
         f"Nothing is shown that comes from fewer than {found.settings['smallest_group']} patients, "
-        "nor a count that would give it away by subtraction."
+        "nor a count beside it that would give it away by subtraction."
     ]
 
 
@@ -217,7 +217,7 @@ def coefficients(found: Findings) -> pd.DataFrame:
         if has_limits:
             limits = rows[["lowest", "highest"]].itertuples(index=False, name=None)
             table["Held within"] = ["" if pd.isna(to[0]) else Cell(to, EXACT) for to in limits]
-        return table
+        return table if members > 1 else table.drop(columns="Member")
     table = rows.pivot_table("coefficient", "term", "member", sort=False).add_prefix("In ")
     return table.map(Cell, spec=EXACT).rename_axis(index="Term", columns=None).reset_index()
 

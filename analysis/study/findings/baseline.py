@@ -84,7 +84,7 @@ def baseline_table(
     if (codes < 0).any():
         raise ValueError(f"Column {labels.name!r}, row {codes.argmin() + 1}: the group is blank.")
     rule = heads or Headcount(np.arange(len(frame)), 1)
-    members = [codes == place for place in range(len(groups))]
+    members = [np.flatnonzero(codes == place) for place in range(len(groups))]
     rows: Rows = []
     for name in columns:
         values = column(frame, name)
@@ -112,9 +112,10 @@ def _measurement(values: pd.Series, members: list[np.ndarray], heads: Headcount)
     symmetric = abs(numbers.skew()) <= MOST_SKEW_FOR_A_MEAN
     samples, rows, is_whole = [], [], True
     for place, member in enumerate(members):
-        sample, own = numbers[member & ~blank], heads.take(member & ~blank)
+        recorded = member[~blank[member]]
+        sample, own = numbers.take(recorded), heads.take(recorded)
         lower, median, upper = sample.quantile([0.25, 0.5, 0.75])
-        row = {"group": place, "summary": "mean" if symmetric else "median"}
+        row: dict[str, Any] = {"group": place, "summary": "mean" if symmetric else "median"}
         row |= _sizes(blank[member], heads.take(member))
         # Where all but a few share one value, the mean would give away theirs.
         if own.are_few(own.of()) or own.are_few(own.of((sample != median).to_numpy())):
@@ -152,10 +153,11 @@ def _category(values: pd.Series, members: list[np.ndarray], heads: Headcount) ->
         codes, levels = np.append(np.array(list(found), dtype=int), -1)[codes], ["0", None]
     else:
         codes, levels = _pool_rare(codes, found, heads)
-    counts = np.array([np.bincount(codes[m & ~blank], minlength=len(levels)) for m in members])
+    counts = np.array([np.bincount(codes[m] + 1, minlength=len(levels) + 1)[1:] for m in members])
     rows, is_whole = [], True
     for place, (member, own) in enumerate(zip(members, counts, strict=True)):
-        sizes, group = _sizes(blank[member], heads.take(member)), heads.take(member)
+        group = heads.take(member)
+        sizes = _sizes(blank[member], group)
         # Blanks are one more cell of the group's total, unless their number is shown.
         blanks = 0 if "n" in sizes else group.of(blank[member])
         patients = np.append(group.each(codes[member], len(levels)), blanks)

@@ -1,6 +1,6 @@
 """The one rule for what comes from too few patients to be shared."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,11 @@ class Headcount:
 
     patient: np.ndarray
     smallest: int
+    most_rows: int = field(default=0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not self.most_rows:
+            object.__setattr__(self, "most_rows", int(np.bincount(self.patient).max(initial=1)))
 
     def take(self, chosen: Any) -> Self:
         """For the chosen rows."""
@@ -29,10 +34,13 @@ class Headcount:
 
     def of(self, chosen: Any = slice(None)) -> int:
         """How many patients the chosen rows come from."""
-        return int(np.count_nonzero(np.bincount(self.patient[chosen])))
+        patient = self.patient[chosen]
+        return len(pd.unique(patient) if self.most_rows > 1 else patient)
 
     def each(self, codes: np.ndarray, count: int) -> np.ndarray:
         """How many patients have each code from 0 up to `count`. Negative codes are ignored."""
+        if self.most_rows == 1:
+            return np.bincount(codes + np.int64(1), minlength=count + 1)[1:]
         cells = pd.unique(self.patient[codes >= 0] * np.int64(count) + codes[codes >= 0])
         return np.bincount(cells % max(count, 1), minlength=count)
 
@@ -59,10 +67,8 @@ class Headcount:
 
     @property
     def in_rows(self) -> Self:
-        """The rule for a count of rows whose patients are not known: any may have the most rows."""
-        return replace(
-            self, smallest=(self.smallest - 1) * int(np.bincount(self.patient).max()) + 1
-        )
+        """The rule for a count of rows whose patients are not known: any may have `most_rows`."""
+        return replace(self, smallest=(self.smallest - 1) * self.most_rows + 1)
 
 
 def blanked(counts: Any, hidden: Any) -> Any:

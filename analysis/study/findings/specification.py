@@ -1,10 +1,12 @@
 """A saved model written out in full, so that a reader could work out a risk by hand."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.labels import spelling
 from analysis.models.encoding import CLIP, encode, feature_names
 from analysis.reading.described.typed import OTHER, Typed
 from analysis.scores.catalogue import PUBLISHED
@@ -13,7 +15,7 @@ from analysis.study.fitting.sources import Learned
 from analysis.study.model import SavedModel
 
 # A name and a coefficient; then, for a measurement, the limits that it is held within.
-Term = tuple[str, float] | tuple[str, float, float, float]
+Term = tuple[Any, ...]
 
 
 def members(saved: SavedModel) -> pd.DataFrame:
@@ -64,7 +66,9 @@ def _fills(saved: SavedModel) -> Iterator[tuple[str, str, str | float | None]]:
             yield member, given.model.input_columns.get(name, name), value
     for member, one in saved.learners.items():
         for name, known in one.learner["encoding"]["columns"].items():
-            yield member, one.columns[name], known["fill"]
+            about = saved.columns.get(one.columns[name])
+            as_written = {spelling(label): label for label in (about and about.levels) or []}
+            yield member, one.columns[name], as_written.get(known["fill"], known["fill"])
 
 
 def _published_source(given: Given) -> tuple[str, str]:

@@ -70,6 +70,15 @@ def by_subgroup(
     return table.assign(variable=values.name)[["variable", *table]]
 
 
+def beside_baseline(groups: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
+    """`by_subgroup`, less the totals from which a count withheld in `baseline` would follow."""
+    is_telling = pd.Series(False, groups.index)
+    for variable, levels in baseline.dropna(subset="below").groupby("variable")["level"]:
+        is_same = groups["group"].isin([*levels, OTHERS, UNRECORDED]) | levels.hasnans
+        is_telling |= is_same & (groups["variable"] == variable)
+    return groups.assign(**groups[["patients", "events"]].mask(is_telling))
+
+
 def by_centre(
     target: Target, risk: pd.Series, centres: pd.Series, heads: Headcount, seed: int
 ) -> pd.DataFrame:
@@ -107,7 +116,7 @@ def across_centres(centres: pd.DataFrame) -> pd.DataFrame:
 
 def _thirds(numbers: pd.Series) -> pd.Series:
     cuts = numbers.quantile([1 / 3, 2 / 3], interpolation="lower")
-    edges = sorted({float(f"{cut:.4g}") for cut in cuts})
+    edges = sorted({float(f"{cut:.3g}" if cut % 1 else f"{cut:.4g}") for cut in cuts})
     starts = ["", *(f"over {edge:g}" for edge in edges)]
     ends = [*(f"up to {edge:g}" for edge in edges), ""]
     names = [", ".join(filter(None, pair)) for pair in zip(starts, ends, strict=True)]

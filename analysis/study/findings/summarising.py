@@ -106,6 +106,8 @@ def summarise(result: Result) -> Findings:
         **_patients(result, heads),
         **_fitted(result),
     }
+    if "subgroups" in tables:
+        tables["subgroups"] = subgroups.beside_baseline(tables["subgroups"], tables["baseline"])
     if tables["parts"]["events"].hasnans:
         # These hold sums of the parts' events.
         for name in ("events_to_fit", "events_to_judge", "left_out"):
@@ -264,7 +266,7 @@ def _groups(result: Result, judged: str, heads: Headcount) -> dict[str, pd.DataF
         tables["across_centres"] = subgroups.across_centres(tables["centres"])
     if columns:
         tables["subgroups"] = pd.concat(
-            subgroups.by_subgroup(target, risk, values, heads, study.seed)
-            for values in columns.values()
+            [subgroups.by_subgroup(target, risk, of, heads, study.seed) for of in columns.values()],
+            ignore_index=True,
         )
     return tables
