@@ -34,6 +34,7 @@ class Outcomes:
     y: np.ndarray
     weights: np.ndarray
     shift: float = 0.0
+    patient: np.ndarray | None = None
 
     @classmethod
     def checked(cls, y: Any, risks: Any, **design: Unpack[Design]) -> tuple[Self, pd.DataFrame]:
@@ -54,9 +55,8 @@ class Outcomes:
                 f"{'Every' if share else 'No'} patient in the fitting rows had the event, so "
                 "nothing can be fitted."
             )
-        if target.prevalence is None:
-            return cls(target.y, weights)
-        return cls(target.y, weights, float(logit(share) - logit(target.prevalence)))
+        shift = 0.0 if target.prevalence is None else float(logit(share) - logit(target.prevalence))
+        return cls(target.y, weights, shift, target.patient)
 
     def log_likelihood(self, risk: np.ndarray) -> float:
         """The summed log-likelihood of population risks."""

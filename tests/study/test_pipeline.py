@@ -212,3 +212,13 @@ def test_a_later_format_and_a_damaged_file_are_refused(result, tmp_path):
     path.write_text("{")
     with pytest.raises(ValueError, match="damaged"):
         load_model(tmp_path)
+
+
+@pytest.mark.parametrize("learner", ["random_forest", "xgboost"])
+def test_a_learner_is_not_made_overconfident_by_repeated_patients(learner):
+    table = cohort(1500).assign(id=range(1500))
+    table = table.loc[table.index.repeat(np.where(table["year"] < 2015, 6, 1))]
+    keys = {"split": {"column": "year", "holdout_from": 2015}, "predictors": ["x1", "x2"]}
+    result = run(table.dropna(), patient="id", learners=[learner], **keys)
+    (risk,) = (result.risks[name] for name in result.risks if name.endswith("(all)"))
+    assert 0.75 < update(result.holdout.y, risk).slope < 1.35

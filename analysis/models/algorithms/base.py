@@ -25,13 +25,14 @@ class Rows:
     """Encoded patients to learn from.
 
     The weights are those of `whole_patients`. They add `tilt` to the log-odds, which is taken off
-    again once the model is fitted.
+    again once the model is fitted. `patient` numbers each row's patient from 0.
     """
 
     matrix: np.ndarray
     y: np.ndarray
     weights: np.ndarray
     tilt: float
+    patient: np.ndarray
 
     @property
     def rarer(self) -> int:
@@ -70,19 +71,21 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.seed = seed
 
     @one_thread()
-    def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from these rows alone."""
-        self.encoding_, rows = self._prepare(X, y, sample_weight, None)
+    def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None, patient: Any = None) -> Self:
+        """Learn from these rows alone. Rows of one `patient` stay together in its own folds."""
+        self.encoding_, rows = self._prepare(X, y, sample_weight, patient, None)
         self.model_ = _shifted(self._train(rows), -rows.tilt)
         self.classes_ = np.array([0, 1])
         return self
 
     @one_thread()
-    def updated(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
+    def updated(
+        self, X: pd.DataFrame, y: Any, sample_weight: Any = None, patient: Any = None
+    ) -> Self:
         """A new learner that has also learned from these newer rows. This one is unchanged."""
         earlier = self.parameters()
         new = copy(self)
-        new.encoding_, rows = self._prepare(X, y, sample_weight, earlier["encoding"])
+        new.encoding_, rows = self._prepare(X, y, sample_weight, patient, earlier["encoding"])
         new.model_ = _shifted(new._update(_shifted(earlier["model"], rows.tilt), rows), -rows.tilt)
         return new
 
@@ -121,10 +124,11 @@ class Learner(ClassifierMixin, BaseEstimator):
         return {"encoding": self.encoding_, "score": self.published, "model": self.model_}
 
     def _prepare(
-        self, X: pd.DataFrame, y: Any, weights: Any, earlier: Encoding | None
+        self, X: pd.DataFrame, y: Any, weights: Any, patient: Any, earlier: Encoding | None
     ) -> tuple[Encoding, Rows]:
         X = _table(X)
-        patients, _ = checked_target(y, X.index.to_series(), weights=weights)
+        patients, _ = checked_target(y, X.index.to_series(), weights=weights, patient=patient)
+        patient = np.arange(len(X)) if patients.patient is None else patients.patient
         y, weights = patients.y, patients.row_weights
         if not (counted := weights > 0).all():
             X, y, weights = X[counted], y[counted], weights[counted]
@@ -137,7 +141,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         # A published score has its own terms, for which no label may be pooled.
         encoding = learn(X, earlier, None if self.published else self.preparation)
         matrix = frozen.design_matrix(encoding, self.published, X)
-        return encoding, Rows(matrix, y, *whole_patients(y, weights))
+        return encoding, Rows(
+            matrix, y, *whole_patients(y, weights), pd.factorize(patient[counted])[0]
+        )
 
 
 def widened(slopes: np.ndarray, features: int) -> np.ndarray:

@@ -36,11 +36,12 @@ class BlendedLearner(Learner):
 
 
 def folds(rows: Rows, rng: np.random.Generator) -> np.ndarray:
-    """A fold number for each row, with the events shared out evenly."""
-    order = rng.permutation(len(rows.y))
+    """A fold number for each row, with patients kept whole and the events shared out evenly."""
+    has_event = np.bincount(rows.patient, rows.y) > 0
+    order = rng.permutation(len(has_event))
     fold = np.empty(len(order), dtype=np.int8)
-    fold[order[np.argsort(rows.y[order], kind="stable")]] = np.arange(len(order)) % FOLDS
-    return fold
+    fold[order[np.argsort(has_event[order], kind="stable")]] = np.arange(len(order)) % FOLDS
+    return fold[rows.patient]
 
 
 def calibrate(outputs: np.ndarray, rows: Rows, expected: float = 1.0) -> tuple[float, np.ndarray]:

@@ -61,7 +61,7 @@ class RandomForest(BlendedLearner):
         own forest, so only the trees come from the library.
         """
         distinct, group = distinct_rows(rows.matrix)
-        size, rate = len(group), rows.y.mean()
+        size, rate, patients = len(group), rows.y.mean(), rows.patient.max() + 1
         targets = rows.y + _SMOOTHING * (rate - rows.y)
         share = min(_SHARE, _MAX_PATIENTS_PER_TREE / size)
         leaf_size = np.clip(size // 40, *_LEAF_SIZES)
@@ -70,7 +70,8 @@ class RandomForest(BlendedLearner):
         # Out-of-bag sums are those of all trees, less those of the trees that saw the row.
         all_sums, seen_sums, times_seen = np.zeros(len(distinct)), np.zeros(size), np.zeros(size)
         for _ in range(self.trees):
-            seen = np.flatnonzero(rng.random(size, dtype=np.float32) < share)
+            is_drawn = rng.random(patients, dtype=np.float32) < share
+            seen = np.flatnonzero(is_drawn if patients == size else is_drawn[rows.patient])
             groups, weights = group[seen], rows.weights[seen]
             totals = np.bincount(groups, weights, len(distinct))
             sums = np.bincount(groups, weights * targets[seen], len(distinct))

@@ -120,10 +120,10 @@ def _learn_one(
     splitter: Splitter,
 ) -> tuple[Learned, dict[Blocks, np.ndarray]]:
     risks = {}
-    trained = None if past is None else task.fresh().fit(early, past.y, _sample_weight(past))
+    trained = None if past is None else task.fresh().fit(early, *_arguments(past))
     for fit, seen in outcomes.items():
         step = task.fresh().fit if trained is None else trained.updated
-        learner = step(later[~splitter.rows(fit)], seen.y, _sample_weight(seen))
+        learner = step(later[~splitter.rows(fit)], *_arguments(seen))
         learned = Learned.of(learner, task.columns)
         risks[fit] = learned.from_predictors(later[splitter.rows(splitter.fits[fit])])
         if fit == splitter.final:
@@ -131,7 +131,7 @@ def _learn_one(
     return final, risks
 
 
-def _sample_weight(outcomes: Outcomes) -> np.ndarray | None:
-    """Weights that make the rows stand for the population, a case-control sample too."""
+def _arguments(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+    """The outcome, weights that make even a case-control sample the population, and patients."""
     weights = outcomes.weights * np.exp(-outcomes.shift * outcomes.y)
-    return None if (weights == 1).all() else weights
+    return outcomes.y, None if (weights == 1).all() else weights, outcomes.patient
