@@ -80,7 +80,8 @@ def test_update_follows_a_fall_in_risk_and_leaves_the_original(key):
     assert expected_loss(truth, risks(updated(key), rows)) < expected_loss(
         truth, risks(trained(key), rows)
     )
-    assert risks(updated(key), rows).mean() == pytest.approx(truth.mean(), abs=0.025)
+    _, seen, _ = cohort(900, seed=3, intercept=-2.5)
+    assert risks(updated(key), rows).mean() == pytest.approx(seen.mean(), abs=0.01)
     trained(key).updated(X[:60], Y[:60])
     assert trained(key).export() == before
 
