@@ -96,7 +96,7 @@ def _checked(
     y: Any, beside: Any, design: Design, by: Any = None
 ) -> tuple[Target, pd.DataFrame, dict[str, pd.Series]]:
     _check_options(design)
-    competing = design.get("competing")
+    competing: Any = design.get("competing")
     is_marked = np.ndim(competing) == 1 and np.asarray(competing).dtype == bool
     given = {"outcome": y, "by": by} | {key: design.get(key) for key in _ROW_KEYS}
     given["competing"] = competing if is_marked else None

@@ -119,6 +119,8 @@ class Target:
     @cached_property
     def row_weights(self) -> np.ndarray:
         """Sampling, censoring and case-control weights, which make the rows the population."""
+        if self.prevalence is None:
+            return self._followed_weights
         return self._followed_weights * self.class_factors(self._followed_weights)[self.y]
 
     @cached_property

@@ -56,9 +56,9 @@ class RankedModel:
         self._rebins = rebins and request.ece_binning == "quantile" and request.wants("ece", "cem")
         self._sample, self._risks, self._request = sample, risks, request
         self._one_patient = 1.0 if sample.weights is None else float(sample.weights.mean())
-        known = np.flatnonzero(~sample.is_censored)
+        known = slice(None) if sample.follow_up is None else ~sample.is_censored
         order, self._is_halved = _order(sample.y[known], risks[known])
-        self._rows = known[order]
+        self._rows = np.arange(len(risks), dtype=np.uint32)[known][order]
         ranked = risks[self._rows]
         is_case = sample.y[self._rows].astype(bool)
         # The kernel reads a value for every patient, but only these measures use it.
@@ -129,7 +129,9 @@ class RankedModel:
         """Those of the sample itself."""
         sample, everyone_once = self._sample, np.ones((1, LANES), dtype=np.uint8)
         patients = self.patients(np.zeros(len(sample), dtype=np.uint32), sample.row_weights)
-        mean_risk = np.average(self._risks, weights=sample.baseline_weights)
+        mean_risk = None
+        if sample.follow_up is not None:
+            mean_risk = np.average(self._risks, weights=sample.baseline_weights)
         return Sums.joined([self.add_up(everyone_once, patients, NO_PANELS, mean_risk)], 1)
 
     def tally(self, sums: Sums, coefficients: dict[bool, np.ndarray]) -> Tally:

@@ -78,10 +78,11 @@ class Resampler:
         """The means, in the latest block, of `columns` that are known even for the censored."""
         target = self.spread.target
         weighted = np.column_stack([np.ones(len(target)), columns]) * target.sampled[:, None]
-        sums = sum(
+        parts = [
             factor * column_sums(self._counts, self._drawn_unit[rows], weighted[rows])
             for factor, rows in zip(self._factors, self._classes, strict=True)
-        )
+        ]
+        sums = np.sum(parts, axis=0)
         with np.errstate(invalid="ignore"):
             return sums[1:] / sums[0]
 
