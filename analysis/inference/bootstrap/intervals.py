@@ -5,8 +5,7 @@ from math import ceil
 import numpy as np
 from scipy import special
 
-from analysis.inference.bootstrap.spread import ALPHA, Bootstrap, effective_number
-from analysis.inference.bootstrap.spread import Z as Z
+from analysis.inference.bootstrap.spread import ALPHA, Bootstrap, Z, effective_number
 from analysis.inference.bootstrap.unseen import smallest_gap_errors
 from analysis.inputs import Sample
 from analysis.metrics.definitions import Metric
