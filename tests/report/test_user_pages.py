@@ -91,7 +91,7 @@ def pages(tmp_path, monkeypatch):
 
 
 def test_one_model_is_its_own_reference(tmp_path, pages):
-    shown = pages(findings(tmp_path))
+    shown = pages(findings(tmp_path, learners="logistic"))
     assert "Use “old recalibrated”" in shown["index"]
     assert "its gain over that is zero" in shown["index"]
     assert not {"combining", "groups"} & set(shown)
@@ -148,11 +148,20 @@ def test_a_holdout_with_hardly_an_event_settles_nothing(tmp_path, pages, events)
     table = cohort(200)
     held_out = table.index[table["year"] >= 2002]
     table.loc[held_out, "died"] = (np.arange(len(held_out)) < events).astype(int)
-    shown = pages(findings(tmp_path, table))["index"]
+    shown = pages(findings(tmp_path, table, cluster="site", subgroups="x"))["index"]
     assert "Use “" not in shown
     assert "Yes" not in shown
     assert "so none is shown" in shown
     assert pd.read_csv("tables/performance.csv")["estimate"].isna().all()
+
+
+def test_a_holdout_of_three_patients_is_not_described(tmp_path, pages):
+    table = cohort(300).assign(year=[2002] * 3 + [2001] * 297)
+    found = findings(tmp_path, table, subgroups="site")
+    assert found.held_out.isna().all()
+    assert [note[:21] for note in found.notes] == ["Fewer than 5 held-out"]
+    assert set(found.tables["baseline"]["group"]) == {"Fitting or held out"}
+    assert "groups.md" not in pages(found)["tripod"]
 
 
 def test_a_useless_model_is_not_recommended(tmp_path):
@@ -290,6 +299,16 @@ def test_the_summary_shows_what_the_model_leans_on(tmp_path, pages):
     shares = found.tables["reliance"].set_index("column")["share"]
     assert shares.to_dict() == pytest.approx({"z": 0.8, "x": 0.2}, abs=0.03)
     assert "Mostly on “z”" in pages(found)["index"]
+
+
+def test_a_cox_equation_with_a_derived_column_is_written_out(tmp_path, pages):
+    survival = {"site": dict(zip("ABCD", (0.7, 0.71, 0.72, 0.73), strict=True))}
+    models = {"cox": {"baseline_survival": survival, "centre": 0.1, "coefficients": {"sum": 1}}}
+    found = findings(tmp_path, models=models, derive={"sum": "x + 2 * z"})
+    printed = found.tables["coefficients"].set_index("term")["coefficient"]
+    assert printed[["baseline survival, if site is B", "centre", "sum"]].tolist() == [0.71, 0.1, 1]
+    assert found.tables["reliance"]["column"].tolist() == ["z", "x", "site"]
+    assert "1 − baseline survival ^ exp(sum of the terms below − centre)" in pages(found)["model"]
 
 
 @pytest.mark.parametrize("is_rerun", [False, True])

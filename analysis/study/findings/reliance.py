@@ -23,11 +23,12 @@ def reliance(model: SavedModel, table: Typed, seed: int) -> pd.DataFrame:
     frame = table.frame.iloc[rng.permutation(len(table))[:MOST_ROWS]].reset_index(drop=True)
 
     def log_odds(rows: pd.DataFrame) -> pd.Series:
-        risks = risk_table(model.sources, Typed(rows, table.columns))
+        risks = risk_table(model.sources, Typed(rows, table.columns).deriving(model.columns))
         return pd.Series(logit(model.combination.apply(risks)))
 
-    before, change = log_odds(frame), pd.Series(np.nan, list(model.columns))
-    for name in model.columns:
+    inputs = [name for name, about in model.columns.items() if not about.formula]
+    before, change = log_odds(frame), pd.Series(np.nan, inputs)
+    for name in inputs:
         shuffled = frame.copy()
         shuffled[name] = frame[name].array.take(np.roll(frame.index, 1))
         # A built-in model may refuse the mixture, such as more years of smoking than of life.

@@ -14,6 +14,8 @@ MOST_LISTED = 12
 def shareable_settings(study: Study, table: Typed, heads: Headcount) -> dict[str, Any]:
     """The settings, less the data's path and any value that could be one patient's."""
     settings = study.model_dump(mode="json", by_alias=True, exclude={"data"}, exclude_defaults=True)
+    if not study.predictors:
+        settings.pop("learners", None)
     outcome, split = settings["outcome"], settings.get("split", {})
     # The values under these keys are gone from the study's rows, so their patients are not counted.
     for section, key in (

@@ -34,7 +34,7 @@ def members(saved: SavedModel) -> pd.DataFrame:
 
 
 def coefficients(saved: SavedModel) -> pd.DataFrame:
-    """Log-odds per unit of each term, for every member that is a logistic equation.
+    """The coefficient of each term, for every member that is an equation.
 
     A measurement is first held between `lowest` and `highest`. A learner has a term for each label,
     and one that ends in `OTHER` for all that are not listed.
@@ -77,16 +77,32 @@ def _published_source(given: Given) -> tuple[str, str]:
     if model.published:
         score = PUBLISHED[model.published]
         return kind, f"{score.title} ({score.citation})"
+    if model.baseline_survival or model.baseline_incidence:
+        base = "baseline survival" if model.baseline_survival else "(1 − baseline incidence)"
+        risk = f"1 − {base} ^ exp(sum of the terms below{' − centre' * bool(model.centre)})"
+        return kind, f"The equation in the study file, whose risk is {risk}"
     if model.coefficients:
         return kind, "The equation in the study file; coefficients below"
-    return kind, f"The column {model.risk or model.score}"
+    table = ", with the study file’s table of risks" * bool(model.risks)
+    return kind, f"The column {model.risk or model.score}{table}"
 
 
 def _published_terms(given: Given) -> dict[str, float]:
     model = given.model
-    if model.intercept is not None:
-        return {"intercept": model.intercept, **model.coefficients}
-    return _built_in_terms(model.published) if model.published else {}
+    if model.published:
+        return _built_in_terms(model.published)
+    constants = [
+        (key.replace("_", " "), getattr(model, key))
+        for key in ("intercept", "baseline_survival", "baseline_incidence", "centre")
+    ]
+    terms: dict[str, float] = {}
+    for term, number in (*constants, *model.coefficients.items()):
+        if isinstance(number, dict):
+            ((name, by_label),) = number.items()
+            terms |= {f"{term}, if {name} is {label}": one for label, one in by_label.items()}
+        elif number is not None:
+            terms[term] = number
+    return terms
 
 
 def _built_in_terms(name: str) -> dict[str, float]:

@@ -80,19 +80,19 @@ def summarise(result: Result) -> Findings:
     is_one_model = result.risks[RECOMMENDED].equals(result.risks[result.recommended])
     judged = result.recommended if is_one_model else RECOMMENDED
     challenger = _rival(result.candidates, best) if result.recommended == best else judged
-    measured = {"performance": result.evaluate(), "treat_all": _treat_all(result)}
-    if challenger:
-        rivals = [name for name in result.risks if name != RECOMMENDED or name == judged]
-        measured["headline"] = result.compare(models=[challenger], metrics=COMPARED)
-        measured["differences"] = result.compare(models=rivals, metrics=COMPARED)
+    saved = result.models[result.recommended]
     known = np.where(held_out.is_censored, -1, held_out.y)
     if judges.each(known, 2).min() >= study.smallest_group:
+        measured = _measured(result, judged, challenger)
         measured |= _curves(result, judged, judges) | _groups(result, judged, judges)
+        measured["reliance"] = reliance(saved, result.holdout.typed, study.seed)
     else:
         TooFewToShow(smallest=study.smallest_group).tell()
+        # Why a measure is undefined would tell these patients' outcomes too.
+        with collected():
+            measured = _measured(result, judged, challenger)
         measured = {name: _unmeasured(table) for name, table in measured.items()}
     own = measured["performance"].loc[lambda table: table["model"] == judged]
-    saved = result.models[result.recommended]
     tables = {
         **measured,
         "candidates": result.candidates.reset_index(),
@@ -101,7 +101,6 @@ def summarise(result: Result) -> Findings:
         "members": specification.members(saved),
         "coefficients": specification.coefficients(saved),
         "fills": specification.fills(saved),
-        "reliance": reliance(saved, result.holdout.typed, study.seed),
         "provenance": _provenance(study.data),
         **_patients(result, heads),
         **_fitted(result),
@@ -148,6 +147,15 @@ def _without_echoes(notes: list[Note], models: dict[str, SavedModel]) -> list[No
         for note in {str(note): note for note in notes}.values()
         if not all(of in original and (*kind, original[of]) in said for *kind, of in subjects(note))
     ]
+
+
+def _measured(result: Result, judged: str, challenger: str | None) -> dict[str, pd.DataFrame]:
+    tables = {"performance": result.evaluate(), "treat_all": _treat_all(result)}
+    if challenger:
+        rivals = [name for name in result.risks if name != RECOMMENDED or name == judged]
+        tables["headline"] = result.compare(models=[challenger], metrics=COMPARED)
+        tables["differences"] = result.compare(models=rivals, metrics=COMPARED)
+    return tables
 
 
 def _unmeasured(tidy: pd.DataFrame) -> pd.DataFrame:
