@@ -59,7 +59,8 @@ def _cell(row: Mapping[str, Any]) -> Cell | str:
     if pd.notna(row["n"]) and row["n"] == 0:
         return "not recorded"
     if pd.notna(row.get("below")):
-        share = Cell(math.ceil(100 * row["below"] / row["patients"]), "<{}%".format)
+        total = row["patients"] if pd.isna(row["n"]) else row["n"]
+        share = Cell(math.ceil(100 * row["below"] / total), "<{}%".format)
         return Cell(row["below"], "<{:,}".format, share)
     if row["summary"] == "count":
         return Cell(row["count"], words.count, Cell(row["share"], words.percent))

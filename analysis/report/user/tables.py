@@ -94,7 +94,10 @@ def baseline(found: Findings) -> pd.DataFrame:
     """The baseline table, under the study file's labels and units."""
     tidy = found.tables["baseline"]
     labels = {name: labelled(found, name, with_unit=True) for name in tidy["variable"].unique()}
-    return baseline_display(tidy, labels, _counted(found))
+    table = baseline_display(tidy, labels, _counted(found))
+    # To leave room for four groups, the caption names the tests and another table counts blanks.
+    p_values = [cell and Cell(cell.value, cell.spec) for cell in table.pop("p (test)")]
+    return table.drop(columns="Missing", errors="ignore").assign(p=p_values)
 
 
 def reliance(found: Findings) -> pd.DataFrame:
