@@ -12,7 +12,7 @@ from analysis.book.methods.example import EXAMPLE
 from analysis.inputs import checked_target
 from analysis.reading.described.typed import OTHER
 from analysis.study.file.spec import Study
-from analysis.study.findings import specification, subgroups
+from analysis.study.findings import sample_size, specification, subgroups
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.sample_size import events_to_fit, patients_to_fit
 from analysis.study.running import run_study
@@ -133,3 +133,13 @@ def test_the_printed_coefficients_give_the_saved_models_risks(rare_labels):
         x = values.astype(str) == label if label else values.clip(row["lowest"], row["highest"])
         log_odds += row["coefficient"] * x
     np.testing.assert_allclose(expit(log_odds), saved.predict(new), rtol=1e-5)
+
+
+@given(st.floats(0.01, 0.6), st.floats(0.55, 0.95))
+def test_the_size_for_an_auc_is_the_smallest_that_is_precise_enough(rate, auc):
+    def width(n):
+        pairs = (n / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+        return 3.92 * np.sqrt(auc * (1 - auc) * (1 + pairs) / (n**2 * rate * (1 - rate)))
+
+    needed = sample_size.for_auc(rate, auc, 0.1)
+    assert width(needed) <= 0.1 < width(needed - 1)

@@ -153,6 +153,24 @@ def enough_events(found: Findings) -> pd.DataFrame:
     )
 
 
+def patients_to_judge(found: Findings) -> pd.DataFrame:
+    """The size of a new validation, for each measure."""
+    rows = found.tables["patients_to_judge"].astype({"patients": "Int64", "events": "Int64"})
+    names = [
+        METRICS[metric].label
+        if pd.isna(cut)
+        else f"Net benefit at {words.threshold(cut)}, as a share of the event rate"
+        for metric, cut in zip(rows["metric"], rows["threshold"], strict=True)
+    ]
+    return headed(
+        rows.assign(name=names),
+        name="Measure",
+        width=("Width of interval", "g"),
+        patients="Patients",
+        events="Events",
+    )
+
+
 def weights(found: Findings) -> pd.DataFrame:
     """Each published model's weight under each way of combining."""
     table = found.tables["weights"].pivot_table("weight", "member", "model", sort=False)

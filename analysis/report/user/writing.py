@@ -24,7 +24,17 @@ from analysis.study.patients.rows import TRAIN
 from analysis.study.saved import FILE_NAME, save_model
 
 NOTEBOOKS, MODEL, PERFORMANCE = "notebooks", "model", "tables/performance.csv"
-PAGES = ["patients", "published", "combining", "comparison", "curves", "groups", "model", "tripod"]
+PAGES = [
+    "patients",
+    "published",
+    "combining",
+    "comparison",
+    "curves",
+    "missing",
+    "groups",
+    "model",
+    "tripod",
+]
 
 
 def write_report(study_file: Path, out: Path, progress: Progress) -> None:
@@ -75,6 +85,7 @@ def stage_report(found: Findings, source: Path, study_path: str | None) -> None:
     wanted = {
         "combining": "weights" in found.tables or "learners" in found.tables,
         "comparison": found.challenger is not None,
+        "missing": "imputation" in found.tables,
         "groups": "subgroups" in found.tables or found.centres > 0,
     }
     pages = [page for page in PAGES if wanted.get(page, True)]

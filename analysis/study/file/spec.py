@@ -24,9 +24,11 @@ from analysis.study.file.parsing import (
     listed,
     read_yaml,
 )
+from analysis.study.file.split import Split
 
 MAX_MODELS = 100
 MAX_DERIVED = 200
+MAX_IMPUTATIONS = 200
 MAX_SETS = 20
 MAX_THRESHOLDS = 100
 
@@ -57,7 +59,7 @@ Formula = Annotated[str, AfterValidator(_formula)]
 class BuiltInCohort(Section):
     """One of the book's cohorts."""
 
-    cohort: Literal["rotterdam", "rhc", "lung", "cardiac"]
+    cohort: str
 
 
 class Outcome(Section):
@@ -109,26 +111,6 @@ class Outcome(Section):
                 "cause does? List those under `competing`. If all mean only that follow-up ended, "
                 "give `competing: none`."
             )
-        return self
-
-
-class Split(Section):
-    """Which rows fit and which judge: by date or year, or by listed groups."""
-
-    column: str
-    update_from: str | None = None
-    holdout_from: str | None = None
-    update: Codes = []
-    holdout: Codes = []
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if (self.holdout_from is None) == (not self.holdout):
-            raise ValueError("Give either `holdout_from`, or a list of groups as `holdout`.")
-        if (self.update and not self.holdout) or (self.update_from and not self.holdout_from):
-            raise ValueError("`update_from` goes with `holdout_from`, and `update` with `holdout`.")
-        if both := set(map(normalise, self.update)) & set(map(normalise, self.holdout)):
-            raise ValueError(f"The group {min(both)!r} is in both `update` and `holdout`.")
         return self
 
 
@@ -213,6 +195,7 @@ class Study(Section):
         | Annotated[dict[str, Codes], MANY],
         BY_SHAPE,
     ] = "refuse"
+    imputations: Annotated[int, Field(ge=2, le=MAX_IMPUTATIONS)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = DEFAULT_SEED
 
     @model_validator(mode="after")

@@ -13,6 +13,7 @@ SHRINKAGE = 0.9
 OPTIMISM = 0.05
 MARGIN = 0.05
 TARGET_WIDTHS = {"auc": 0.1, "oe_ratio": 0.2, "calibration_slope": 0.2}
+NET_BENEFIT_WIDTH = 0.2
 
 
 def patients_to_fit(parameters: int, r_squared: float, rate: float) -> float:
@@ -78,6 +79,69 @@ def events_to_judge(measured: pd.DataFrame, events: int) -> pd.DataFrame:
     needed = np.ceil(events * (width.where(width > 0) / target) ** 2)
     columns = {"width": width, "target": target, "events": events, "needed": needed}
     return rows[["metric"]].assign(**columns)
+
+
+def patients_to_judge(measured: pd.DataFrame, target: Target, risks: np.ndarray) -> pd.DataFrame:
+    """The patients that a new validation needs, by the criteria of Riley et al. (2021).
+
+    They are taken to be like those of `target`, on whom one model's `risks` were `measured`.
+    """
+    rate = float(np.average(target.y, weights=target.row_weights))
+    at = measured.pivot_table("estimate", "threshold", "metric")
+    auc = measured.loc[measured["metric"] == "auc", "estimate"].item()
+    widths = TARGET_WIDTHS | {"net_benefit": NET_BENEFIT_WIDTH}
+    rows = [
+        ("auc", np.nan, for_auc(rate, auc, widths["auc"])),
+        ("oe_ratio", np.nan, for_oe_ratio(rate, widths["oe_ratio"])),
+        (
+            "calibration_slope",
+            np.nan,
+            for_slope(risks, target.weights, widths["calibration_slope"]),
+        ),
+    ]
+    for cut, found, spared in at.reindex(columns=["sensitivity", "specificity"]).itertuples():
+        needed = for_net_benefit(rate, cut, found, spared, NET_BENEFIT_WIDTH)
+        rows.append(("net_benefit", cut, needed))
+    table = pd.DataFrame(rows, columns=["metric", "threshold", "patients"])
+    return table.assign(width=table["metric"].map(widths), events=np.ceil(table["patients"] * rate))
+
+
+def for_oe_ratio(rate: float, width: float) -> float:
+    """The patients for a 95% interval of this `width` around an O/E of 1.
+
+    >>> for_oe_ratio(0.5, width=0.2)
+    386.0
+    """
+    return float(np.ceil((1 - rate) / rate * (1.96 / np.arcsinh(width / 2)) ** 2))
+
+
+def for_slope(risks: np.ndarray, weights: np.ndarray | None, width: float) -> float:
+    """Likewise for the calibration slope, if `risks` are right."""
+    log_odds, variance = logit(risks), risks * (1 - risks)
+    zeroth, first, second = (np.average(log_odds**j * variance, weights=weights) for j in range(3))
+    information = second - first**2 / zeroth if zeroth else 0
+    return float(np.ceil((3.92 / width) ** 2 / information)) if information > 1e-12 else np.nan
+
+
+def for_auc(rate: float, auc: float, width: float) -> float:
+    """Likewise for the AUC. Newcombe's variance is quadratic in the number of patients."""
+    pairs = (1 - auc) / (2 - auc) + auc / (1 + auc)
+    scale = auc * (1 - auc) / (rate * (1 - rate)) * (3.92 / width) ** 2
+    half = scale * pairs / 4
+    return float(np.ceil(half + np.sqrt(half**2 + scale * (1 - pairs))))
+
+
+def for_net_benefit(
+    rate: float, threshold: float, sensitivity: float, specificity: float, width: float
+) -> float:
+    """Likewise for net benefit as a share of the event rate."""
+    harm = (1 - rate) * threshold / (rate * (1 - threshold))
+    variance = (
+        sensitivity * (1 - sensitivity) / rate
+        + harm**2 * specificity * (1 - specificity) / (1 - rate)
+        + harm**2 * (1 - specificity) ** 2 / (rate * (1 - rate))
+    )
+    return float(np.ceil(variance * (3.92 / width) ** 2))
 
 
 def r_squared(target: Target, risk: np.ndarray) -> float:

@@ -16,7 +16,14 @@ from analysis.models.encoding import learn
 from analysis.models.learners import LEARNERS, scheme
 from analysis.notes import Note, collected
 from analysis.study.file.spec import Study
-from analysis.study.findings import counts, curves, sample_size, specification, subgroups
+from analysis.study.findings import (
+    counts,
+    curves,
+    imputation,
+    sample_size,
+    specification,
+    subgroups,
+)
 from analysis.study.findings.baseline import baseline_table
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.reliance import reliance
@@ -85,6 +92,10 @@ def summarise(result: Result) -> Findings:
     if judges.each(known, 2).min() >= study.smallest_group:
         measured = _measured(result, judged, challenger)
         measured |= _curves(result, judged, judges) | _groups(result, judged, judges)
+        measured |= imputation.side_by_side(result, judged, judges)
+        own = measured["performance"].loc[lambda table: table["model"] == judged]
+        risks = result.risks[judged].to_numpy()
+        measured["patients_to_judge"] = sample_size.patients_to_judge(own, held_out, risks)
         measured["reliance"] = reliance(saved, result.holdout.typed, study.seed)
     else:
         TooFewToShow(smallest=study.smallest_group).tell()

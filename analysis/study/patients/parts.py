@@ -9,7 +9,7 @@ from analysis.columns import suggestion
 from analysis.reading.dates import as_dates
 from analysis.reading.described.typed import Typed
 from analysis.reading.values import NUMBER
-from analysis.study.file.spec import Split
+from analysis.study.file.split import Split
 
 TRAIN, UPDATE, HOLDOUT, CROSS_FIT = "train", "update", "holdout", "cross-fit"
 

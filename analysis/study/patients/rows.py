@@ -76,6 +76,8 @@ def load_table(study: Study) -> pd.DataFrame:
     """The study's cells, from a user's file or one of the book's cohorts."""
     if isinstance(study.data, Path):
         return read_cells(study.data, study.sheet, study.encoding)
+    if study.data.cohort not in COHORTS.names:
+        raise ValueError(f"data.cohort: choose from {', '.join(sorted(COHORTS.names))}.")
     return COHORTS[study.data.cohort].load()(quick=resources.is_quick())
 
 
