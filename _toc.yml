@@ -14,6 +14,10 @@ parts:
       - file: book/ensembles
       - file: book/comparing
       - file: book/intensive-care
+  - caption: External validation, on real patients
+    numbered: 1
+    chapters:
+      - file: book/competing-risks
   - caption: Lung cancer, simulated
     numbered: 1
     chapters:
