@@ -1,0 +1,140 @@
+"""Charts that follow a model's calibration from one patient to the next."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.inputs import RISK_BOUND, check, one_number, whole_number
+from analysis.resources import DEFAULT_SEED
+
+FALSE_ALARM = 0.05
+# A simulated run costs its number of events, so a long run is simulated fewer times.
+_MOST_RUNS, _FEWEST_RUNS, _EVENT_BUDGET, _EVENTS_AT_ONCE = 20_000, 50, 8_000_000, 100_000
+_RUNS_FOR_A_QUANTILE = 2_000
+_SMALLEST_FALSE_ALARM = 0.005
+
+
+def cusum(
+    y: Any,
+    risk: Any,
+    odds_ratio: float = 2,
+    limit: float | None = None,
+    *,
+    false_alarm: float = FALSE_ALARM,
+    event: Any = None,
+    seed: int = DEFAULT_SEED,
+) -> pd.DataFrame:
+    """The risk-adjusted CUSUM, which restarts from 0 after each signal.
+
+    Parameters
+    ----------
+    y, risk
+        Each patient's known outcome and one model's risk, in the order of treatment. Within a
+        date, the order must not depend on the outcome.
+    odds_ratio
+        The change to detect: 2 for twice the predicted odds, or 0.5 for half.
+    limit
+        The height at which the chart signals. By default it is simulated from `risk`.
+    false_alarm
+        With no `limit`, the chance of any signal among all these patients if the risks are right.
+    event
+        The label of `y` that marks an event.
+    seed
+        Seeds the simulation.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each patient, with `statistic`, `signal` and `limit`.
+
+    Examples
+    --------
+    >>> cusum([1, 1, 0, 1], [0.1, 0.2, 0.2, 0.1], limit=1).round(2)
+       statistic  signal  limit
+    0       0.60   False    1.0
+    1       1.11    True    1.0
+    2       0.00   False    1.0
+    3       0.60   False    1.0
+    """
+    events, risks = _one_model(y, risk, event)
+    if not 0 < one_number(odds_ratio, "odds_ratio") < np.inf or odds_ratio == 1:
+        raise ValueError(f"`odds_ratio` must be above 0 and other than 1, not {odds_ratio}.")
+    if limit is None:
+        limit = _limit(risks.to_numpy(), odds_ratio, false_alarm, seed)
+    elif not (isinstance(limit, Real) and limit > 0):
+        raise ValueError(f"`limit` must be a number above 0, not {limit!r}.")
+    scores = events * np.log(odds_ratio) - np.log1p((odds_ratio - 1) * risks.to_numpy())
+    statistic, height, limit = scores.tolist(), 0.0, float(limit)
+    for place, score in enumerate(statistic):
+        height += score
+        if height < 0:
+            height = 0.0
+        statistic[place] = height
+        if height >= limit:
+            height = 0.0
+    chart = pd.DataFrame({"statistic": np.array(statistic)}, risks.index)
+    return chart.assign(signal=chart["statistic"] >= limit, limit=limit)
+
+
+def vlad(y: Any, risk: Any, *, event: Any = None) -> pd.Series:
+    """The variable life-adjusted display: expected less observed events so far. It is no test.
+
+    Examples
+    --------
+    >>> vlad([0, 1, 0], [0.25, 0.5, 0.125]).tolist()
+    [0.25, -0.25, -0.125]
+    """
+    events, risks = _one_model(y, risk, event)
+    return (risks - events).cumsum().rename("vlad")
+
+
+def simulated_peaks(risk: np.ndarray, odds_ratio: float, seed: int = DEFAULT_SEED) -> np.ndarray:
+    """The highest point of the chart in each of many runs in which `risk` is right.
+
+    Between events the chart moves one way, so only the events are drawn: as a Poisson process
+    along the patients' summed hazards.
+    """
+    if risk.mean() > 0.5:
+        risk, odds_ratio = 1 - risk, 1 / odds_ratio
+    hazard = np.cumsum(-np.log1p(-np.minimum(risk, 1 - RISK_BOUND)))
+    drift = np.append(0, np.cumsum(np.log1p((odds_ratio - 1) * risk)))
+    draws = int(hazard[-1] + 6 * np.sqrt(hazard[-1]) + 10)
+    runs = int(np.clip(_EVENT_BUDGET // draws, _FEWEST_RUNS, _MOST_RUNS))
+    at_once = max(_EVENTS_AT_ONCE // draws, 1)
+    random = np.random.default_rng(whole_number(seed, "seed"))
+    peaks = []
+    for done in range(0, runs, at_once):
+        gaps = random.standard_exponential((min(at_once, runs - done), draws))
+        patient = np.searchsorted(hazard, gaps.cumsum(axis=1))
+        is_event = (np.diff(patient, prepend=-1) > 0) & (patient < len(risk))
+        jumps = np.log(odds_ratio) * is_event.cumsum(axis=1)
+        after = jumps - drift.take(patient + 1, mode="clip")
+        before = np.where(is_event, jumps - np.log(odds_ratio) - drift[patient], after)
+        if odds_ratio > 1:
+            highs, lows = after, before
+        else:
+            highs, lows = before, np.hstack([np.zeros((len(after), 1)), after[:, :-1]])
+        peaks.append((highs - np.minimum.accumulate(lows, axis=1)).max(axis=1))
+    return np.concatenate(peaks)
+
+
+def _limit(risk: np.ndarray, odds_ratio: float, false_alarm: float, seed: int) -> float:
+    if not _SMALLEST_FALSE_ALARM <= one_number(false_alarm, "false_alarm") < 1:
+        raise ValueError(
+            f"`false_alarm` must be from {_SMALLEST_FALSE_ALARM} to below 1, not {false_alarm}."
+        )
+    peaks = simulated_peaks(risk, odds_ratio, seed)
+    if len(peaks) >= _RUNS_FOR_A_QUANTILE:
+        # Just above, since with few patients many runs share a peak.
+        return float(np.quantile(peaks, 1 - false_alarm, method="higher")) + 1e-9
+    # The scores are log likelihood ratios, so over a long run exp(-peak) is exponential.
+    return float(-np.log(-np.log1p(-false_alarm) * np.exp(-peaks).mean()))
+
+
+def _one_model(y: Any, risk: Any, event: Any) -> tuple[np.ndarray, pd.Series]:
+    sample = check(y, risk, event=event)
+    if sample.risks.shape[1] > 1:
+        raise ValueError("A chart follows one model. Give one column of risks.")
+    return sample.y, sample.risks.iloc[:, 0]
