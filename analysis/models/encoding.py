@@ -2,7 +2,8 @@
 
 An encoding is plain data. Its "columns" hold the value that fills each predictor's blanks
 (the median or the commonest label) and the labels seen. Its "features" list the columns of the
-matrix. Later rows can only append features, so a model fitted earlier still finds its own.
+matrix. One marked "filled" is 1 only where its value was put in a blank, since a blank may itself
+tell of the risk. Later rows can only append features, so a model fitted earlier finds its own.
 """
 
 from collections.abc import Iterator
@@ -23,6 +24,10 @@ Encoding = dict[str, Any]
 MAX_CATEGORIES = 100
 # Standardised values are held within this many SDs, so that one wild value cannot rule a fit.
 CLIP = 5.0
+# Fewer patients than this, with a blank or without, cannot show what a blank means.
+FEWEST_BLANKS = 20
+# A learner pays for every term, telling or not, so it asks for this share or this many as well.
+_COMMON_SHARE, _MANY_BLANKS = 0.05, 50
 _FEW_CATEGORIES = 12
 _BLOCK_ROWS = 8192
 
@@ -31,8 +36,8 @@ _BLOCK_ROWS = 8192
 class Preparation:
     """How predictors are coded.
 
-    Nothing is learned from fewer than `smallest_group` rows: such labels are pooled. A column of
-    a few whole numbers may be codes, so each gets a term of its own beside the straight line,
+    Nothing is learned from fewer than `smallest_group` patients: such labels are pooled. A column
+    of a few whole numbers may be codes, so each gets a term of its own beside the straight line,
     unless the column is named in `straight`.
     """
 
@@ -50,10 +55,26 @@ def typical(values: pd.Series) -> Any:
     return values.mode().tolist()[0]
 
 
+def headcount(chosen: np.ndarray, patient: np.ndarray | None) -> int:
+    """How many patients the chosen rows come from."""
+    return int(chosen.sum()) if patient is None else len(pd.unique(patient[chosen]))
+
+
+def has_enough_blanks(is_blank: np.ndarray, patient: np.ndarray | None, smallest: int = 1) -> bool:
+    """Whether enough patients have a blank, and enough have none, to learn what one means."""
+    fewest = max(smallest, FEWEST_BLANKS)
+    return all(headcount(rows, patient) >= fewest for rows in (is_blank, ~is_blank))
+
+
 def learn(
-    X: pd.DataFrame, earlier: Encoding | None = None, how: Preparation | None = None
+    X: pd.DataFrame,
+    earlier: Encoding | None = None,
+    how: Preparation | None = None,
+    patient: np.ndarray | None = None,
 ) -> Encoding:
     """The encoding of these rows, or an `earlier` one extended with what is new in them.
+
+    `patient` numbers each row's patient, where some have several rows.
 
     Examples
     --------
@@ -64,35 +85,45 @@ def learn(
     earlier = earlier or {"columns": {str(name): {"fill": None} for name in X}, "features": []}
     how = how or Preparation()
     columns, features = dict(earlier["columns"]), list(earlier["features"])
-    varied = {feature["column"] for feature in features}
+    varied = {feature["column"] for feature in features if "filled" not in feature}
+    marked = {feature["column"] for feature in features if "filled" in feature}
+    common = max(how.smallest_group, min(int(_COMMON_SHARE * len(X)), _MANY_BLANKS))
     for name, known in earlier["columns"].items():
         values = column(X, name)
-        if values.count() < how.smallest_group:
+        is_blank = values.isna().to_numpy()
+        if headcount(~is_blank, patient) < how.smallest_group:
             continue
         if values.dtype.kind in "mM":
             raise ValueError(f"Column {name!r} holds dates or durations. Give it as a number.")
         if "levels" in known or (known["fill"] is None and not _is_numeric(values)):
-            columns[name], added = _learn_labels(values, known, how.smallest_group)
+            columns[name], added = _learn_labels(values, known, how.smallest_group, patient)
             features += added
         elif name not in varied:
-            columns[name], added = _learn_numbers(values, known["fill"], how)
+            columns[name], added = _learn_numbers(values, known["fill"], how, patient)
             features += added
+        if name not in marked and has_enough_blanks(is_blank, patient, common):
+            kind = "level" if "levels" in columns[name] else "equals"
+            features.append({"column": name, kind: columns[name]["fill"], "filled": True})
     return {"columns": columns, "features": features}
 
 
 def encode(encoding: Encoding, X: pd.DataFrame, strict: bool = False) -> np.ndarray:
     """The matrix of features, in single precision. With no features it is a column of zeros.
 
-    An unseen label counts as a blank, or is an error if `strict`.
+    An unseen label counts as the one that fills blanks, or is an error if `strict`.
     """
     values = {
         name: _fill(column(X, name), known, strict) for name, known in in_use(encoding).items()
     }
+    marked = (feature["column"] for feature in encoding["features"] if "filled" in feature)
+    blanks = {name: column(X, name).isna().to_numpy() for name in marked}
     matrix = np.zeros((len(X), max(1, len(encoding["features"]))), dtype=np.float32)
     for rows in blocks(len(X)):
         for place, feature in enumerate(encoding["features"]):
             source = values[feature["column"]]
-            if "level" in feature:
+            if "filled" in feature:
+                matrix[rows, place] = blanks[feature["column"]][rows]
+            elif "level" in feature:
                 levels = encoding["columns"][feature["column"]]["levels"]
                 matrix[rows, place] = source[rows] == levels.index(feature["level"])
             elif "equals" in feature:
@@ -104,11 +135,13 @@ def encode(encoding: Encoding, X: pd.DataFrame, strict: bool = False) -> np.ndar
 
 
 def feature_names(encoding: Encoding) -> list[str]:
-    """A name for each column of the matrix, such as "age" or "ward=b"."""
+    """A name for each column of the matrix, such as "age", "ward=b" or "age was blank"."""
     return [_name(feature) for feature in encoding["features"]] or ["no predictor varies"]
 
 
 def _name(feature: dict[str, Any]) -> str:
+    if "filled" in feature:
+        return f"{feature['column']} was blank"
     if "equals" in feature:
         return f"{feature['column']}={feature['equals']:g}"
     return f"{feature['column']}={feature['level']}" if "level" in feature else feature["column"]
@@ -149,13 +182,13 @@ def _is_numeric(values: pd.Series) -> bool:
 
 
 def _learn_numbers(
-    values: pd.Series, fill: float | None, how: Preparation
+    values: pd.Series, fill: float | None, how: Preparation, patient: np.ndarray | None
 ) -> tuple[dict, list[dict]]:
     numbers = finite_numbers(values)
     present = numbers[~np.isnan(numbers)]
     fill = typical(pd.Series(present)) if fill is None else fill
     low, high = min(float(present.min()), fill), max(float(present.max()), fill)
-    if (present != fill).sum() < how.smallest_group:
+    if headcount((numbers != fill) & ~np.isnan(numbers), patient) < how.smallest_group:
         return {"fill": fill}, []
     if ((present == low) | (present == high)).all():
         centre, scale = low, high - low
@@ -174,12 +207,17 @@ def _learn_numbers(
         2 < len(counts) <= min(FEW_VALUES, len(present) / 5) and not (counts.index % 1).any()
     )
     if may_be_codes and values.name not in how.straight:
-        common = counts.index[(counts >= how.smallest_group) & (counts.index != fill)]
-        features += [{"column": values.name, "equals": float(code)} for code in common]
+        features += [
+            {"column": values.name, "equals": float(code)}
+            for code in counts.index
+            if code != fill and headcount(numbers == code, patient) >= how.smallest_group
+        ]
     return {"fill": fill}, features
 
 
-def _learn_labels(values: pd.Series, known: dict[str, Any], fewest: int) -> tuple[dict, list[dict]]:
+def _learn_labels(
+    values: pd.Series, known: dict[str, Any], fewest: int, patient: np.ndarray | None
+) -> tuple[dict, list[dict]]:
     codes, labels = _labels(values)
     counts = pd.Series(np.bincount(codes[codes >= 0]), labels).groupby(level=0).sum()
     if len(counts) > min(MAX_CATEGORIES, max(_FEW_CATEGORIES, counts.sum() // 2)):
@@ -188,8 +226,16 @@ def _learn_labels(values: pd.Series, known: dict[str, Any], fewest: int) -> tupl
             "rows, so it looks like an identifier or free text. Leave it out of the predictors, "
             f"or group its labels (at most {MAX_CATEGORIES}, each shared by several patients)."
         )
-    is_rare = (counts < fewest) & ~counts.index.isin(known.get("levels", []))
-    counts = counts.groupby(counts.index.where(~is_rare, OTHER)).sum()
+
+    def patients(groups: pd.Index) -> pd.Series:
+        """How many are in each group, given the group of each label in `counts`."""
+        if patient is None:
+            return counts.groupby(groups).sum()
+        group = groups[counts.index.get_indexer(pd.Index(labels))[codes[codes >= 0]]]
+        return pd.Series(patient[codes >= 0]).groupby(group).nunique()
+
+    is_rare = (patients(counts.index) < fewest) & ~counts.index.isin(known.get("levels", []))
+    counts = patients(counts.index.where(~is_rare, OTHER))
     fill = counts.idxmax() if known["fill"] is None else known["fill"]
     seen = known.get("levels", [fill])
     new = [label for label, count in counts.items() if label not in seen and count >= fewest]

@@ -51,13 +51,19 @@ def coefficients(saved: SavedModel) -> pd.DataFrame:
 
 
 def fills(saved: SavedModel) -> pd.DataFrame:
-    """The value that each member puts in a blank."""
+    """The value that each member puts in a blank, and any `shift` that its log-odds then get."""
     rows = [
         (member, name, value if isinstance(value, str) else f"{value:.12g}")
         for member, name, value in _fills(saved)
         if value is not None
     ]
-    return pd.DataFrame(rows, columns=["member", "column", "value"])
+    table = pd.DataFrame(rows, columns=["member", "column", "value"])
+    shifts = {
+        (member, given.model.input_columns.get(name, name)): shift
+        for member, given in saved.published.items()
+        for name, shift in given.shifts.items()
+    }
+    return table.assign(shift=[shifts.get(row[:2], 0.0) for row in rows]) if shifts else table
 
 
 def _fills(saved: SavedModel) -> Iterator[tuple[str, str, str | float | None]]:
@@ -129,8 +135,9 @@ def _learned_terms(saved: Learned, described: Typed) -> list[Term]:
         alone = {"columns": {name: known}, "features": [features[place] for place in places]}
         if places and "levels" in known:
             terms += _label_terms(alone, slopes[places], saved.columns[name], described)
-            continue
         for term, place in zip(feature_names(alone), places, strict=False):
+            if "levels" in known and "filled" not in features[place]:
+                continue
             centre, scale = features[place].get("centre", 0), features[place].get("scale", 1)
             intercept -= slopes[place] * centre / scale
             is_flag = centre == 0 and scale == 1

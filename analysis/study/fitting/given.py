@@ -5,9 +5,12 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from analysis.columns import normalise
-from analysis.models.encoding import typical
+from analysis.inputs import logit
+from analysis.models.blanks import fit_with_blanks
+from analysis.models.encoding import has_enough_blanks, typical
 from analysis.models.fitting import Outcomes
 from analysis.models.formula import Update
 from analysis.models.updating import fit_update
@@ -24,12 +27,14 @@ class Given(PlainData):
     """A published model as given.
 
     `fill` is by an equation's column, or by a built-in model's own name for its input. `mapping`
-    turns a bare score into a risk.
+    turns a bare score into a risk. `shifts` are added to the log-odds of that risk, each for a
+    patient in whom that input is blank.
     """
 
     model: PublishedModel
     fill: dict[str, int | float | str] = {}
     mapping: Update | None = None
+    shifts: dict[str, float] = {}
 
     @classmethod
     def filled_from(cls, model: PublishedModel, table: Typed) -> Self:
@@ -45,12 +50,19 @@ class Given(PlainData):
 
     @classmethod
     def fit(cls, model: PublishedModel, table: Typed, outcomes: Outcomes) -> Self:
-        """As `filled_from`, and map a bare score to risk on the same rows."""
+        """As `filled_from`. On the same rows, map a bare score to risk and weigh the blanks."""
         given = cls.filled_from(model, table)
-        if not model.is_score:
+        blanks = given._common_blanks(table, outcomes.patient)
+        if not model.is_score and not blanks:
             return given
-        mapping = fit_update(outcomes, given.values(table), "score")
-        return given.model_copy(update={"mapping": mapping})
+        values = given.values(table)
+        if np.isnan(values).any() and not model.is_score:
+            return given
+        line = fit_update(outcomes, values, "score" if model.is_score else "recalibrate")
+        line, shifts = fit_with_blanks(outcomes, values, line, blanks)
+        return given.model_copy(
+            update={"mapping": line if line.of_score else None, "shifts": shifts}
+        )
 
     def reads(self, table: Container[str]) -> list[str]:
         """The columns that it needs."""
@@ -69,7 +81,13 @@ class Given(PlainData):
     def risks(self, table: Typed) -> np.ndarray:
         """Risks, blank for anyone to whom the model does not apply."""
         values = self.values(table)
-        return self.mapping.apply(values) if self.mapping else values
+        risks = self.mapping.apply(values) if self.mapping else values
+        if not self.shifts:
+            return risks
+        by_name = {normalise(name): shift for name, shift in self.shifts.items()}
+        blanks = self._needed_blanks(self.inputs(table))
+        shift = blanks.to_numpy(dtype=float) @ [by_name.get(normalise(name), 0) for name in blanks]
+        return np.where(shift == 0, risks, expit(logit(risks) + shift))
 
     def values(self, table: Typed) -> np.ndarray:
         """The model's own output: risks or points."""
@@ -113,6 +131,16 @@ class Given(PlainData):
             score = PUBLISHED[self.model.published]
             return score.read(built_in_inputs(score.inputs, self.model.input_columns, table))
         return table.frame[self.fills(table)]
+
+    def _common_blanks(self, table: Typed, patient: np.ndarray | None) -> dict[str, np.ndarray]:
+        if not any(table[name].hasnans for name in self.reads(table) if name in table):
+            return {}
+        blanks = self._needed_blanks(self.inputs(table))
+        return {
+            str(name): is_blank.to_numpy()
+            for name, is_blank in blanks.items()
+            if has_enough_blanks(is_blank.to_numpy(), patient)
+        }
 
     def _needed_blanks(self, inputs: pd.DataFrame) -> pd.DataFrame:
         published = self.model.published
