@@ -3,7 +3,9 @@
 import pandas as pd
 
 from analysis.report import words
+from analysis.report.table import grid, headed
 from analysis.report.user import tables
+from analysis.study.findings.imputation import IMPUTED, IN_USE
 from analysis.study.findings.shareable import Findings
 
 
@@ -26,3 +28,69 @@ def about_shifts(found: Findings) -> list[str]:
         "the shift of each input that was blank. Any update or combination comes after that."
     )
     return [note] * ("shift" in found.tables["fills"])
+
+
+def finding(found: Findings) -> str:
+    """How the recommended model fares with complete inputs, in use, and where one is blank."""
+    rows = found.rows("imputation", [found.judged]).assign(threshold=float("nan"))
+    imputed, in_use = (
+        words.interval(rows[rows["handling"] == way], found.judged, "auc")
+        for way in (IMPUTED, IN_USE)
+    )
+    said = (
+        f"The recommended model’s AUC is {in_use} as it will be used, with the blanks that these "
+        f"patients have. Had every input been recorded, it would be about {imputed}."
+    )
+    among = found.tables.get("with_blanks", pd.DataFrame(columns=["model"])).dropna()
+    for row in among[among["model"] == found.judged].to_dict("records"):
+        said += (
+            f" Where one of its inputs is blank, it gives a mean risk of "
+            f"{words.percent(row['in_use'])}, and {words.percent(row['observed'])} had the event."
+        )
+    return said
+
+
+def side_by_side(found: Findings, table: str = "imputation") -> pd.DataFrame:
+    """Each model's measures, or their differences, under each handling of blanks."""
+    keys = {"model": "Model", "handling": "Blanks", "patients": (_counted(found), words.count)}
+    laid_out = grid(found.tables[table], keys)  # type: ignore[arg-type]
+    return laid_out.assign(Model=laid_out["Model"].mask(laid_out["Model"].duplicated(), ""))
+
+
+def with_blanks(found: Findings) -> pd.DataFrame:
+    """Observed against predicted risk in those with a blank."""
+    return headed(
+        found.tables["with_blanks"],
+        model="Model",
+        patients=(f"{_counted(found)} with a blank", words.count),
+        observed=("Observed risk", ".1%"),
+        in_use=(IN_USE, ".1%"),
+        imputed=(IMPUTED, ".1%"),
+    )
+
+
+def withheld(found: Findings, table: str) -> list[str]:
+    """A footnote on the table's gaps, if it has any."""
+    rows = found.tables[table].drop(columns="fmi", errors="ignore")
+    note = (
+        f"A dash marks what is undefined, or would give away the outcomes of fewer than "
+        f"{found.settings.get('smallest_group', 5)} patients."
+    )
+    return [note] * bool(rows.isna().any(axis=None))
+
+
+def precision(found: Findings) -> str:
+    """How many imputations there were, and whether they were enough."""
+    count, most = found.settings["imputations"], found.tables["imputation"]["fmi"].max()
+    said = f"There were {count} imputations."
+    if pd.isna(most):
+        return said
+    return (
+        f"{said} The fraction of missing information is at most {words.percent(most, 0)}, so other "
+        f"draws would move an estimate by up to about {(most / count) ** 0.5:.2f} of its "
+        "standard error."
+    )
+
+
+def _counted(found: Findings) -> str:
+    return "Rows" if found.has_repeats else "Patients"

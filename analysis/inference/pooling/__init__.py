@@ -1,0 +1,1 @@
+"""Pooling estimates across centres or imputations."""

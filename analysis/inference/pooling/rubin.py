@@ -1,0 +1,70 @@
+"""Rubin's rules: one estimate and interval from the results of several imputations."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.inference.bootstrap.spread import ALPHA
+
+_SCALES: dict[str, tuple[Any, Any]] = {
+    "identity": (np.asarray, np.asarray),
+    "log": (np.log, np.exp),
+    "logit": (special.logit, special.expit),
+}
+
+
+def rubin(estimates: Any, variances: Any, freedom: float = np.inf) -> dict[str, np.ndarray]:
+    """Pool along the first axis, which has an entry for each imputation.
+
+    `freedom` is the degrees of freedom that complete data would have. With it, `df` is Barnard and
+    Rubin's. `fmi` is the fraction of missing information.
+
+    Examples
+    --------
+    >>> pooled = rubin([1, 2, 3], [4, 4, 4])
+    >>> [round(float(pooled[key]), 3) for key in ("mean", "between", "total", "df")]
+    [2.0, 1.0, 5.333, 32.0]
+    """
+    estimates, count = np.asarray(estimates, dtype=float), len(estimates)
+    if count < 2:
+        raise ValueError("Rubin's rules need at least two imputations.")
+    mean, within = estimates.mean(axis=0), np.mean(variances, axis=0)
+    between = (estimates - estimates[0]).var(axis=0, ddof=1)
+    added = (1 + 1 / count) * between
+    total = within + added
+    share = added / np.where(total > 0, total, 1)
+    with np.errstate(divide="ignore"):
+        observed = (1 - share) * freedom * (1 - 2 / (freedom + 3))
+        df = 1 / (share**2 / (count - 1) + 1 / observed)
+    reach = special.stdtrit(df, 1 - ALPHA / 2) * np.sqrt(total)
+    return {
+        "mean": mean,
+        "within": within,
+        "between": between,
+        "total": total,
+        "df": df,
+        "fmi": share + (1 - share) * 2 / (df + 3),
+        "lower": mean - reach,
+        "upper": mean + reach,
+    }
+
+
+def pool(results: Sequence[pd.DataFrame], freedom: float = np.inf) -> pd.DataFrame:
+    """One frame from those that `evaluate` or `compare` gave for each imputation.
+
+    Each row is pooled on its `se_scale`, and gains `df` and `fmi`. The intervals hold one at a
+    time. What is undefined in any imputation is NaN.
+    """
+    table = results[0].drop(columns="p_value", errors="ignore").assign(df=np.nan, fmi=np.nan)
+    estimates, errors = (np.array([one[key] for one in results]) for key in ("estimate", "se"))
+    for scale, (forth, back) in _SCALES.items():
+        rows = (table["se_scale"] == scale).to_numpy()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            found = rubin(forth(estimates[:, rows]), errors[:, rows] ** 2, freedom)
+        numbers = [back(found[key]) for key in ("mean", "lower", "upper")]
+        numbers += [np.sqrt(found["total"]), found["df"], found["fmi"]]
+        table.loc[rows, ["estimate", "lower", "upper", "se", "df", "fmi"]] = np.transpose(numbers)
+    return table
