@@ -26,6 +26,16 @@ Table = Annotated[
 ]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet that holds the patients.")]
 Encoding = Annotated[str | None, Option(help="Of a text file that is not UTF-8, such as cp1252.")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A report's model folder.")]
+Outcome = Annotated[str, Option(help="The column of outcomes.")]
+Event = Annotated[str | None, Option(help="The label that marks an event.")]
+Competing = Annotated[list[str] | None, Option(help="The label of a competing event. Repeats.")]
+Patient = Annotated[
+    str | None, Option(help="The column of patients, if some have several rows; or none.")
+]
+SameUnits = Annotated[
+    bool, Option("--same-units", help="Go on if a column seems to be on another scale.")
+]
 
 
 class Layout(StrEnum):
@@ -53,20 +63,16 @@ def build(
 @app.command()
 def evaluate(
     file: Table,
-    outcome: Annotated[str, Option(help="The column of outcomes.")],
+    outcome: Outcome,
     risk: Annotated[list[str], Option(help="A column of probabilities. Repeats.")],
-    event: Annotated[str | None, Option(help="The label that marks an event.")] = None,
-    competing: Annotated[
-        list[str] | None, Option(help="The label of a competing event. Repeats.")
-    ] = None,
+    event: Event = None,
+    competing: Competing = None,
     percent: Annotated[bool | None, Option(help="Whether the risks are percentages.")] = None,
     threshold: Annotated[list[float] | None, Option(help="A decision threshold. Repeats.")] = None,
     metric: Annotated[list[str] | None, Option(help="Report only this measure. Repeats.")] = None,
     prevalence: Annotated[float | None, Option(help="Event rate, for case-control data.")] = None,
     cluster: Annotated[str | None, Option(help="The column of centres.")] = None,
-    patient: Annotated[
-        str | None, Option(help="The column of patients, if some have several rows; or none.")
-    ] = None,
+    patient: Patient = None,
     time: Annotated[str | None, Option(help="The column of follow-up times.")] = None,
     horizon: Annotated[float | None, Option(help="The time at which risks are judged.")] = None,
     missing: Annotated[Missing, Option(help="What to do with incomplete rows.")] = Missing.refuse,
@@ -167,11 +173,9 @@ def report(
 
 @app.command()
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A report's model folder.")],
+    model: Model,
     file: Table,
-    same_units: Annotated[
-        bool, Option("--same-units", help="Go on if a column seems to be on another scale.")
-    ] = False,
+    same_units: SameUnits = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
@@ -187,6 +191,45 @@ def predict(
     terminal.print_with(cells, "risk", risks, reasons)
     _tell_counts("Imputed {key} in {rows}.", saved.imputed(table.take(risks.notna().to_numpy())))
     _tell_counts("No risk for {rows}: {key}.", reasons.value_counts().to_dict())
+
+
+@app.command()
+def monitor(
+    model: Model,
+    file: Table,
+    outcome: Outcome,
+    date: Annotated[str, Option(help="The column of dates, years or day numbers.")],
+    out: Annotated[Path, Option(help="The folder to write to.")],
+    event: Event = None,
+    competing: Competing = None,
+    time: Annotated[
+        str | None, Option(help="The column of follow-up times, if the model has a horizon.")
+    ] = None,
+    patient: Patient = None,
+    smallest_group: Annotated[int, Option(min=1, help="The fewest patients shown.")] = 5,
+    same_units: SameUnits = False,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Say whether a saved model still fits later patients, and chart it over time."""
+    from analysis.reading.tables import read_cells
+    from analysis.report.render import terminal
+    from analysis.report.user.monitor import wording, writing
+    from analysis.study.monitoring.charts import watch
+    from analysis.study.monitoring.later import read_later
+    from analysis.study.saved import load_model
+
+    writing.check_folder(out)
+    saved = load_model(model)
+    cells = read_cells(file, sheet, encoding)
+    later = read_later(saved, cells, outcome, date, event, competing, time, patient, same_units)
+    watched = watch(later.patients, smallest_group, date)
+    writing.write_page(saved, watched, later.left_out, out)
+    terminal.print_whole("".join(f"{line}\n" for line in wording.answer(watched)))
+    _tell_counts("Imputed {key} in {rows}.", later.imputed)
+    _tell_counts("No risk for {rows}: {key}.", later.unscored)
+    _tell_counts("Left out {rows}: {key}.", later.left_out)
+    _tell(f"Open {out / 'index.html'}")
 
 
 def _tell(message: object) -> None:

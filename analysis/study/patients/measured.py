@@ -1,5 +1,6 @@
-"""The columns that `riskbook evaluate` is given, read by the same rules as a study's."""
+"""The columns that `evaluate` and `monitor` are given, read by the same rules as a study's."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -22,15 +23,16 @@ def evaluation_inputs(
     time: str | None,
     cluster: str | None,
     patient: str | None,
+    others: Iterable[str] = (),
 ) -> tuple[pd.Series, dict[str, pd.Series], dict[str, Any]]:
-    """The outcome, the risks and the design keywords."""
+    """The outcome, the risks and the design keywords. `others` are columns in use elsewhere."""
     groups = {"cluster": cluster, "patient": None if normalise(patient) == NONE else patient}
     columns = {name: Column(type="category") for name in (outcome, *groups.values()) if name}
     columns |= {time: Column(type="number")} if time else {}
     table = Typed.read(cells, columns)
     scored = Typed.read(cells, dict.fromkeys(risks, Column(is_risk=True, percent=percent)))
     if patient is None and not names_patients(cluster):
-        refuse_repeats(cells, Names.of([*columns, *risks]), "--patient")
+        refuse_repeats(cells, Names.of([*columns, *risks, *others]), "--patient")
     y = table[outcome]
     refuse_ticks(y)
 

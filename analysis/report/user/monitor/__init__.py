@@ -1,0 +1,1 @@
+"""The page that `riskbook monitor` writes."""

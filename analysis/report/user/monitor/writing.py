@@ -1,0 +1,96 @@
+"""Publishing the page and its tables."""
+
+import io
+import tempfile
+from base64 import b64encode
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from analysis.report import words
+from analysis.report.render import text
+from analysis.report.render.publishing import MANIFEST, check_destination, publish
+from analysis.report.table import Table, headed, intervals
+from analysis.report.user.monitor import plots, wording
+from analysis.study.model import SavedModel
+from analysis.study.monitoring.charts import Watched
+
+PAGE = "index.html"
+_TABLES = ("checks", "overall", "periods", "steps", "left-out")
+_CHECKS = {
+    "worse": "CUSUM for a doubling of the odds",
+    "better": "CUSUM for a halving of the odds",
+    "overall": "O/E over the whole time",
+}
+
+
+def check_folder(out: Path) -> None:
+    """Refuse a folder in which the page would replace a report or a file of the user's."""
+    if (out / MANIFEST).exists() and any((out / part).exists() for part in ("model", "notebooks")):
+        raise ValueError(f"{out} holds a report, which would be lost. Give --out another folder.")
+    check_destination(out, {PAGE, *(f"tables/{name}.csv" for name in _TABLES)})
+
+
+def write_page(model: SavedModel, watched: Watched, left_out: dict[str, int], out: Path) -> None:
+    """Write `index.html` and `tables/`. Nothing in `out` changes until all is ready."""
+    counts = pd.Series(left_out, dtype="Int64", name="rows").rename_axis("cause")
+    counts = counts.mask(counts < watched.smallest_group)
+    checks = watched.checks.reset_index()
+    frames = checks, watched.overall, watched.periods, watched.steps, counts.reset_index()
+    templates = Environment(
+        loader=PackageLoader(__package__, "."), undefined=StrictUndefined, autoescape=True
+    )
+    has_charts = watched.overall["observed"].notna().all()
+    drawings = (plots.cusums, plots.ratios, plots.vlad) if has_charts else ()
+    page = templates.get_template(f"{PAGE}.jinja").render(
+        answer=wording.answer(watched),
+        model=model,
+        watched=watched,
+        images={draw.__name__: _image(draw(watched)) for draw in drawings},
+        checks=_checks(checks, watched.steps).to_html(),
+        periods=_periods(watched.periods).to_html(),
+        left_out={
+            cause: f"Fewer than {watched.smallest_group}" if pd.isna(count) else f"{count:,}"
+            for cause, count in counts.items()
+        },
+        tables=_TABLES,
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, PAGE).write_text(page, encoding="utf-8")
+        Path(scratch, "tables").mkdir()
+        for name, frame in zip(_TABLES, frames, strict=True):
+            Path(scratch, "tables", f"{name}.csv").write_text(text.to_csv(frame), encoding="utf-8")
+        publish(Path(scratch), out)
+
+
+def _checks(checks: pd.DataFrame, steps: pd.DataFrame) -> Table:
+    peaks = steps.filter(like="_peak").max().rename(lambda name: name.removesuffix("_peak"))
+    shown = headed(
+        checks.assign(check=checks["check"].map(_CHECKS), peak=checks["check"].map(peaks)),
+        check="Check",
+        signals="Signals",
+        peak=("Highest point", ".1f"),
+        limit=("Limit", ".1f"),
+        false_alarm=("Chance of a false alarm", lambda share: words.percent(share, 0)),
+    )
+    return Table(shown)
+
+
+def _periods(rows: pd.DataFrame) -> Table:
+    shown = headed(
+        rows.assign(span=rows.apply(wording.span, axis="columns"), ratio=intervals(rows, ".2f")),
+        span="Period",
+        patients="Patients",
+        observed="Observed",
+        expected=("Expected", ",.1f"),
+        ratio="O/E (95% interval)",
+    )
+    return Table(shown)
+
+
+def _image(figure: Figure) -> str:
+    with io.BytesIO() as drawing:
+        figure.savefig(drawing, format="svg", metadata={"Date": None})
+        return f"data:image/svg+xml;base64,{b64encode(drawing.getvalue()).decode()}"

@@ -1,0 +1,1 @@
+"""Following a saved model through later patients."""
