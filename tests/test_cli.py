@@ -48,9 +48,7 @@ def test_evaluate_prints_the_unrounded_result_under_the_typed_name(run):
     status, out, _ = run(*EVALUATE, "--threshold", 0.2, "--threshold", 0.3, "--format", "csv")
     expected = analysis.evaluate(BASE["Died"], {"old risk": BASE["Old Risk"]}, None, [0.2, 0.3])
     assert status == 0
-    pd.testing.assert_frame_equal(
-        table(out, float_precision="round_trip"), expected, check_exact=True
-    )
+    pd.testing.assert_frame_equal(table(out, engine="pyarrow"), expected, check_exact=True)
 
 
 def test_evaluate_prints_a_readable_table(run):

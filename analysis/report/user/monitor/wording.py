@@ -56,9 +56,9 @@ def _verdict(watched: Watched) -> str:
             return "Keep the model for now: there are too few events yet to show a change."
         return "Keep the model: events have not strayed from its risks by more than chance allows."
     causes = [
-        f"a run of {amount} events than predicted (first signal: {_when(signalled.iloc[0], watched)})"
+        f"a run of {amount} events than predicted (first signal: {_when(found.iloc[0], watched)})"
         for name, amount in _DIRECTIONS.items()
-        if len(signalled := steps[steps[f"{name}_signals"] > 0])
+        if len(found := steps[steps[f"{name}_signals"] > 0])
     ]
     if causes:
         return f"Update the model: there was {words.listed(causes)}."
