@@ -1,0 +1,1 @@
+"""One equation that starts from the published models, and moves as far as the data support."""

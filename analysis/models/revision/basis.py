@@ -1,0 +1,134 @@
+"""The terms that a revision may use, in blocks. No outcome is used to lay them out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.labels import spelling
+from analysis.models.revision.terms import Factor, Inputs, Product, product
+from analysis.reading.described.codes import FEW_VALUES
+from analysis.reading.described.typed import OTHER
+
+# The share of patients beyond each of a measurement's limits.
+_TAIL = 0.005
+_SKEWED = 1.0
+_EVENTS_FOR_MORE_KNOTS = 200
+
+
+class Block(IntEnum):
+    """Terms that are shrunk alike."""
+
+    MEMBER = 0
+    RECALIBRATION = 1
+    LINEAR = 2
+    CURVE = 3
+    INTERACTION = 4
+
+
+@dataclass
+class Basis:
+    """Terms drawn from `patients`, who have one row each. None rests on under `fewest` of them."""
+
+    patients: Inputs
+    fewest: int
+    events: int
+    terms: dict[Product, Block] = field(default_factory=dict)
+    fill: dict[str, float | str] = field(default_factory=dict)
+    labels: dict[str, list[str]] = field(default_factory=dict)
+
+    def add_member(self, name: str, is_score: bool) -> None:
+        """A published model, and bends in its calibration."""
+        line = Factor(kind="score" if is_score else "risk", name=name)
+        values = np.sort(line.values(self.patients, {}))
+        self.terms[line,] = Block.MEMBER
+        for knot in self._knots(values, (0.1, 0.5, 0.9), values[0], values[-1]):
+            self._add(Block.RECALIBRATION, line.model_copy(update={"limits": (knot, None)}))
+
+    def add_predictor(self, name: str, straight: Collection[str]) -> None:
+        """A predictor's terms. A few whole numbers may be codes, unless it is in `straight`."""
+        values = self.patients.columns[name]
+        present = values[~pd.isna(values)]
+        if len(present) < self.fewest:
+            return
+        if isinstance(present, pd.Categorical):
+            self._add_labels(name, present)
+        else:
+            self._add_numbers(name, np.sort(present), name not in straight)
+        if name in self.fill:
+            self._add(Block.CURVE, Factor(kind="blank", name=name))
+
+    def add_interactions(self, factors: list[Factor]) -> None:
+        """The product of each pair."""
+        for first, second in combinations(factors, 2):
+            if first.name != second.name:
+                self._add(Block.INTERACTION, first, second)
+
+    def _add_labels(self, name: str, present: pd.Categorical) -> None:
+        counts: dict[str, int] = {}
+        written: dict[str, str] = {}
+        found = np.bincount(present.codes, minlength=len(present.categories))
+        for label, count in zip(present.categories, found, strict=True):
+            label = written.setdefault(spelling(label), str(label).strip())
+            counts[label] = counts.get(label, 0) + count
+        ranked = sorted(counts, key=lambda label: (-counts[label], label))
+        common = [label for label in ranked if counts[label] >= self.fewest and label != OTHER]
+        if not common:
+            return
+        self.fill[name] = common[0]
+        if len(common) == len(counts):
+            self.labels[name] = common
+        for label in common[1:]:
+            self._add(Block.LINEAR, Factor(kind="is", name=name, value=label))
+
+    def _add_numbers(self, name: str, ordered: np.ndarray, may_be_codes: bool) -> None:
+        distinct, counts = np.unique(ordered, return_counts=True)
+        self.fill[name] = self._round(ordered, (len(ordered) - 1) // 2)
+        tail = min(max(self.fewest - 1, int(_TAIL * len(ordered))), (len(ordered) - 1) // 2)
+        low, high = self._round(ordered, tail), self._round(ordered, -1 - tail)
+        if low >= high:
+            return
+        held = ordered.clip(low, high)
+        is_skewed = low > 0 and np.mean(((held - held.mean()) / (held.std() or 1)) ** 3) > _SKEWED
+        is_few = len(distinct) <= FEW_VALUES and not (distinct % 1).any()
+        line = Factor(
+            kind="log" if is_skewed and not is_few else "number",
+            name=name,
+            limits=(None, None) if distinct.tolist() == [0, 1] else (low, high),
+        )
+        self._add(Block.LINEAR, line)
+        if is_few and may_be_codes and len(distinct) > 2:
+            for code in distinct[(counts >= self.fewest) & (distinct != self.fill[name])]:
+                self._add(Block.CURVE, Factor(kind="is", name=name, value=float(code)))
+            return
+        shares = (0.5,) if self.events < _EVENTS_FOR_MORE_KNOTS else (0.2, 0.5, 0.8)
+        for knot in self._knots(ordered, shares, low, high):
+            self._add(Block.CURVE, line.model_copy(update={"limits": (knot, high)}))
+
+    def _knots(self, ordered: np.ndarray, shares: tuple, low: float, high: float) -> list[float]:
+        knots = {self._round(ordered, int(share * len(ordered))) for share in shares}
+        return sorted(
+            knot
+            for knot in knots
+            if low < knot < high and np.count_nonzero(ordered < knot) >= self.fewest
+        )
+
+    def _round(self, ordered: np.ndarray, place: int) -> float:
+        """A round number near one of the values, or the value itself if enough patients have it."""
+        value = float(ordered[place])
+        if value.is_integer() and np.count_nonzero(ordered == value) >= self.fewest:
+            return value
+        edge = len(ordered) // 10
+        spread = ordered[-1 - edge] - ordered[edge] or ordered[-1] - ordered[0] or abs(value) or 1
+        digits = 1 - int(np.floor(np.log10(spread / 2)))
+        # A small positive value keeps one figure, so that its logarithm can be taken.
+        return round(value, digits) + 0.0 or float(f"{value:.1g}") * (ordered[0] > 0) + 0.0
+
+    def _add(self, block: Block, *factors: Factor) -> None:
+        values = product(factors, self.patients, self.fill)
+        usual = np.partition(values, len(values) // 2)[len(values) // 2]
+        if np.count_nonzero(values != usual) >= self.fewest:
+            self.terms[factors] = block

@@ -1,0 +1,82 @@
+"""Revising published models with local patients and predictors."""
+
+from collections.abc import Collection
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from analysis.columns import column
+from analysis.inputs import Design, checked_target, warn_of_clipping
+from analysis.models.encoding import in_use, learn
+from analysis.models.fitting import Outcomes
+from analysis.models.revision.equation import Revision, read_columns, read_members, side_by_side
+from analysis.models.revision.fitting import fit_revision
+from analysis.models.revision.terms import Inputs
+from analysis.threads import one_thread
+
+
+@one_thread()
+def revise(
+    y: Any,
+    risks: Any = None,
+    predictors: Any = None,
+    *,
+    scores: Collection[str] = (),
+    smallest_group: int = 5,
+    **design: Unpack[Design],
+) -> Revision:
+    """Fit one short equation that leaves the published models only as far as the data support.
+
+    It may change their level, slope and weights, bend their calibration, and add the predictors
+    as lines, curves, blanks and a few products. Each of these blocks is shrunk towards no change,
+    and the amounts of shrinkage are averaged by their evidence. Terms that add little are dropped.
+
+    Parameters
+    ----------
+    y : array-like
+        The outcome.
+    risks : DataFrame, optional
+        Probabilities, one column for each published model.
+    predictors : DataFrame, optional
+        Numbers or labels. They may have blanks.
+    scores : collection of str
+        The columns of `risks` that hold points, and not probabilities.
+    smallest_group : int
+        No label, limit or term comes from fewer patients than this.
+    **design
+        See `analysis.inputs.Design`. With `prevalence`, the result gives the population's risks.
+
+    Returns
+    -------
+    Revision
+        With `.equation`, `.fill` and `.predict(risks, predictors)`. The intervals are approximate
+        95% credible intervals of shrunken coefficients: they are for prediction, not for causes.
+
+    Examples
+    --------
+    >>> risks = pd.DataFrame({"old": [0.1, 0.3] * 500})
+    >>> smoker = pd.DataFrame({"smoker": ["no"] * 600 + ["yes"] * 400})
+    >>> risk = risks["old"] * np.where(smoker["smoker"] == "yes", 2, 1)
+    >>> y = np.random.default_rng(0).random(1000) < risk
+    >>> revise(y, risks, smoker).equation["term"].tolist()
+    ['intercept', 'logit(old)', "(smoker == 'yes')"]
+    """
+    given, table = side_by_side(risks, predictors)
+    named = [scores] if isinstance(scores, str) else scores
+    points = {str(column(given, name).name) for name in named}
+    is_indexed = isinstance(risks, pd.Series | pd.DataFrame)
+    places = pd.Series(np.arange(len(given)), given.index if is_indexed else table.index)
+    if design.get("missing") == "drop":
+        places = places.where(given.notna().all(axis="columns").to_numpy())
+    is_indexed = is_indexed or isinstance(predictors, pd.Series | pd.DataFrame)
+    target, kept = checked_target(y, places if is_indexed else places.to_numpy(), **design)
+    given, table = (one.iloc[kept.iloc[:, 0].astype(int)] for one in (given, table))
+
+    members = read_members(given, {name: "score" if name in points else "risk" for name in given})
+    warn_of_clipping(pd.DataFrame({name: members[name] for name in given if name not in points}))
+    known = in_use(learn(table))
+    columns = read_columns(table, known, [name for name in known if "levels" in known[name]])
+    units = np.arange(len(target)) if target.cluster is None else target.cluster
+    inputs = Inputs(len(target), members, columns)
+    return fit_revision(Outcomes.of(target), inputs, units, points, smallest_group)

@@ -1,0 +1,65 @@
+"""Terms as a matrix, centred and scaled so that those of a block can share one prior."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from analysis.models.revision.basis import Basis, Block
+from analysis.models.revision.rows import Rows
+from analysis.models.revision.terms import Product, product
+
+# A flag is scaled alike however rare it is. Labels come several to a column, so each expects less.
+FLAG_SCALE, LABEL_SCALE = 0.4, 0.65
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """The intercept, the published models, and then the other terms.
+
+    `to_terms` turns coefficients of `matrix` into those of the terms less their `centres`.
+    `shares` is each column's part of its block's prior SD.
+    """
+
+    terms: list[Product]
+    blocks: np.ndarray
+    matrix: np.ndarray
+    to_terms: np.ndarray
+    centres: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows, basis: Basis, wanted: tuple[Block, ...]) -> Self:
+        """The terms of the `wanted` blocks."""
+        terms = [(), *(term for one in wanted for term, its in basis.terms.items() if its == one)]
+        blocks = np.array([basis.terms.get(term, Block.MEMBER) for term in terms])
+        matrix = np.ones((len(rows.y), len(terms)), order="F")
+        to_terms, centres, variances = np.eye(len(terms)), *np.zeros((2, len(terms)))
+        # Events and the rest count alike, so that the centre is where the information lies.
+        balance = rows.weights / np.bincount(rows.y, rows.weights)[rows.y] / 2
+        lines: dict[tuple[bool, str], int] = {}
+        for place, term in enumerate(terms[1:], start=1):
+            values, first = product(term, rows.inputs, basis.fill), term[0]
+            centres[place] = balance @ values if np.ptp(values) else values[0]
+            rest = values - centres[place]
+            # A bend or a product is measured by what it adds to the straight lines.
+            below = [terms.index((factor,)) for factor in term] if len(term) > 1 else []
+            if len(term) == 1 and first.kind not in ("is", "blank"):
+                line = lines.setdefault((first.is_member, first.name), place)
+                below = [line] if line < place else []
+            if below:
+                under = matrix[:, below]
+                slopes = np.linalg.lstsq(under.T * balance @ under, balance * rest @ under)[0]
+                rest -= under @ slopes
+                to_terms[:, place] -= to_terms[:, below] @ slopes
+            spread = np.sqrt(balance @ rest**2)
+            if first.kind == "risk" and not below:
+                scale = 1.0
+            elif ((values == 0) | (values == 1)).all():
+                scale = LABEL_SCALE if isinstance(first.value, str) else FLAG_SCALE
+            else:
+                scale = max(spread, 0.02 * values.std()) if spread else 1.0
+            matrix[:, place], variances[place] = rest / scale, (spread / scale) ** 2
+            to_terms[:, place] /= scale
+        shares = np.bincount(blocks, variances).clip(1)[blocks] ** -0.5
+        return cls(terms, blocks, matrix, to_terms, centres, shares)

@@ -1,0 +1,108 @@
+"""The terms of an equation, as plain data that can be worked out or written as expressions."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from analysis.inputs import logit
+from analysis.labels import is_among
+from analysis.plain import PlainData
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Each published model's risks or points, and each predictor's numbers or labels."""
+
+    rows: int
+    members: dict[str, np.ndarray]
+    columns: dict[str, np.ndarray | pd.Categorical]
+
+    def take(self, chosen: np.ndarray) -> Self:
+        """The rows where `chosen` is true."""
+        if chosen.all():
+            return self
+        members = {name: values[chosen] for name, values in self.members.items()}
+        columns = {name: values[chosen] for name, values in self.columns.items()}
+        return type(self)(int(chosen.sum()), members, columns)
+
+
+class Factor(PlainData):
+    """One number for each patient.
+
+    Attributes
+    ----------
+    kind
+        "risk" is the log-odds of a published model, and "score" its points. The others read a
+        predictor: its "number", its "log", whether it "is" `value`, or whether it is "blank".
+    limits
+        What the number is held between, before any logarithm.
+    """
+
+    kind: Literal["risk", "score", "number", "log", "is", "blank"]
+    name: str
+    limits: tuple[float | None, float | None] = (None, None)
+    value: float | str | None = None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        is_undefined = self.kind == "log" and (self.limits[0] or 0) <= 0
+        if is_undefined or (self.kind == "is") == (self.value is None):
+            raise ValueError("A term's parts do not fit together.")
+        return self
+
+    @property
+    def is_member(self) -> bool:
+        """Whether `name` is a published model's, and not a predictor's."""
+        return self.kind in ("risk", "score")
+
+    @property
+    def text(self) -> str:
+        """The factor in the study file's language.
+
+        >>> Factor(kind="log", name="blood urea", limits=(2, 40)).text
+        'log(min(max(`blood urea`, 2), 40))'
+        """
+        text = self.name if re.fullmatch(r"[^\W\d][\w.]*", self.name) else f"`{self.name}`"
+        if self.kind == "is":
+            return f"({text} == {_written(self.value)})"
+        text = f"logit({text})" if self.kind == "risk" else text
+        for function, limit in zip(("max", "min"), self.limits, strict=True):
+            text = text if limit is None else f"{function}({text}, {_written(limit)})"
+        return f"{self.kind}({text})" if self.kind in ("log", "blank") else text
+
+    def values(self, inputs: Inputs, fill: dict[str, float | str]) -> np.ndarray:
+        """Each row's value. A predictor's blanks take its `fill`."""
+        given = (inputs.members if self.is_member else inputs.columns)[self.name]
+        if self.kind == "blank":
+            return pd.isna(given).astype(float)
+        if isinstance(given, pd.Categorical):
+            held = is_among(pd.Series(given.categories), [self.value])
+            return np.append(held, fill[self.name] == self.value)[given.codes].astype(float)
+        if not self.is_member:
+            given = np.where(np.isnan(given), fill[self.name], given)
+        if self.kind == "is":
+            return (given == self.value).astype(float)
+        numbers = logit(given) if self.kind == "risk" else given
+        numbers = np.clip(numbers, self.limits[0], self.limits[1])
+        return np.log(numbers) if self.kind == "log" else numbers
+
+
+Product = tuple[Factor, ...]
+
+
+def product(factors: Product, inputs: Inputs, fill: dict[str, float | str]) -> np.ndarray:
+    """Each row's value of a term. The intercept has no factors."""
+    values = np.ones(inputs.rows)
+    for factor in factors:
+        values *= factor.values(inputs, fill)
+    return values
+
+
+def _written(value: float | str | None) -> str:
+    if isinstance(value, str):
+        return f'"{value}"' if "'" in value else f"'{value}'"
+    return repr(value).removesuffix(".0")

@@ -1,0 +1,202 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.special import expit, logit, softmax
+
+from analysis.models.revision import averaging
+from analysis.models.revision.averaging import Start, averaged
+from analysis.models.revision.equation import Revision
+from analysis.models.revision.revising import revise
+from analysis.models.revision.shortening import shortened
+
+
+def patients(size, seed=0, bend=0.0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "age": rng.normal(60, 10, size).round(),
+            "urea": rng.lognormal(2, 0.6, size),
+            "ward": rng.choice(["A", "B", "St John's"], size, p=[0.5, 0.3, 0.2]),
+            "noise": rng.normal(size=size),
+        }
+    )
+    old = -1.5 + rng.normal(size=size)
+    truth = 0.3 + 0.8 * old + 0.04 * (table["age"] - 60) + 0.7 * (table["ward"] == "B")
+    truth += bend * np.abs(np.log(table["urea"]) - 2)
+    risks = pd.DataFrame({"old": expit(old), "useless": expit(rng.normal(-1, 1, size))})
+    return (rng.random(size) < expit(truth)).to_numpy(), risks, table, expit(truth).to_numpy()
+
+
+def test_one_setting_gives_the_normal_posterior_by_hand(monkeypatch):
+    monkeypatch.setattr(averaging, "TRUST", ((0.5, 1, 1, 1),))
+    # The prior is 1 with precision 4, and the data say 3 with precision 12.
+    mean, covariance = averaged(
+        np.array([[12.0]]), np.array([36.0]), np.array([0]), np.ones(1), [Start(np.ones(1), 1)]
+    )
+    assert (mean.item(), covariance.item()) == pytest.approx((2.5, 1 / 16))
+
+
+def test_the_average_is_that_of_every_setting_worked_out_in_full(monkeypatch):
+    monkeypatch.setattr(averaging, "_NEGLIGIBLE", 0)
+    rng = np.random.default_rng(0)
+    blocks, shares = np.array([0, 0, 0, 1, 2, 2, 3, 4]), rng.uniform(0.5, 1, 8)
+    matrix, estimate = rng.normal(size=(40, 8)), rng.normal(0.2, 0.3, 8)
+    noise = np.linalg.inv(matrix.T @ matrix)
+    starts = [Start(np.array([0, 0.5, 0.5]), 0.7), Start(np.array([0.2, 1, 0]), 0.3)]
+    grids = (averaging.RECALIBRATION, averaging.LINEAR, averaging.BEYOND)
+    evidence, means, seconds = [], [], []
+    for start, trust, *tail in product(starts, averaging.TRUST, *grids):
+        widths = np.array([0, tail[0], tail[1], *(np.array(tail[2]) * (tail[1] > 0))])
+        centre, prior = (
+            np.r_[start.coefficients, np.zeros(5)],
+            np.diag(widths[blocks] * shares) ** 2,
+        )
+        prior[0, 0] = trust[0] ** 2
+        prior[1:3, 1:3] = trust[1] ** 2 * np.outer(centre[1:3], centre[1:3])
+        prior[1:3, 1:3] += trust[2] ** 2 * np.eye(2)
+        chance = start.chance * trust[3] * np.prod([g[k] for g, k in zip(grids, tail, strict=True)])
+        density = stats.multivariate_normal.logpdf(estimate, centre, prior + noise)
+        gain = prior @ np.linalg.inv(prior + noise)
+        evidence.append(np.log(chance) + density)
+        means.append(centre + gain @ (estimate - centre))
+        seconds.append(prior - gain @ prior + np.outer(means[-1], means[-1]))
+    weights, information = softmax(evidence), matrix.T @ matrix
+    mean, covariance = averaged(information, information @ estimate, blocks, shares, starts)
+    assert mean == pytest.approx(weights @ means)
+    assert covariance + np.outer(mean, mean) == pytest.approx(np.tensordot(weights, seconds, 1))
+
+
+def test_a_dropped_term_passes_its_weight_to_its_twin():
+    information = np.array([[1, 0, 0], [0, 1, 0.99], [0, 0.99, 1]])
+    coefficients = np.array([0.0, 2, 1])
+    kept, projection = shortened(information, coefficients, allowance=0.02, most=9)
+    assert kept.tolist() == [0, 1]
+    assert projection @ coefficients == pytest.approx([0, 2.99], abs=1e-5)
+
+
+def test_with_many_events_it_is_the_regression_on_the_true_terms():
+    y, risks, table, _ = patients(15_000)
+    fitted = revise(y, risks, table)
+    _, _, age, _ = names = fitted.equation["term"].tolist()
+    assert names == ["intercept", "logit(old)", age, "(ward == 'B')"]
+    limits = fitted.terms[2].factors[0].limits
+    terms = np.column_stack([logit(risks["old"]), table["age"].clip(*limits), table["ward"] == "B"])
+    plain = sm.Logit(y, sm.add_constant(terms)).fit(disp=0)
+    assert (np.abs(fitted.equation["coefficient"] - plain.params) < plain.bse).all()
+    width = fitted.equation["upper"] - fitted.equation["lower"]
+    assert width.to_numpy() == pytest.approx(3.92 * plain.bse, rel=0.1)
+    assert fitted.predict(risks[["old"]], table[["age", "ward"]]).mean() == pytest.approx(
+        y.mean(), abs=0.002
+    )
+
+
+def test_with_few_events_it_stays_near_a_model_that_is_right():
+    _, risks, table, _ = patients(100)
+    y = np.random.default_rng(1).random(100) < risks["old"]
+    revised = revise(y, risks[["old"]], table).predict(risks, table)
+    assert np.abs(revised - risks["old"]).mean() < 0.03
+
+
+def test_it_finds_a_curve_and_an_informative_blank():
+    y, risks, table, truth = patients(6000, bend=1.2)
+    revised = revise(y, risks, table).predict(risks, table)
+    assert np.abs(revised - truth).mean() < 0.025
+    table["noise"] = table["noise"].mask(truth > 0.6)
+    assert "blank(noise)" in revise(y, predictors=table).equation["term"].tolist()
+
+
+@pytest.mark.parametrize("spoil", [lambda p: 1 - p, lambda p: p / 500, lambda p: p * 0 + 0.5])
+def test_a_model_that_is_far_wrong_is_overruled(spoil):
+    y, risks, table, _ = patients(3000)
+    wrong = spoil(risks[["old"]])
+    revised = revise(y, wrong, table).predict(wrong, table)
+    assert revised.mean() == pytest.approx(y.mean(), abs=0.01)
+    assert revised[y].mean() > revised[~y].mean() + 0.03
+
+
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(st.integers(0, 1000), st.sampled_from([0.01, 1000]))
+def test_neither_the_rows_order_nor_a_scores_unit_matters(seed, unit):
+    y, risks, table, _ = patients(400, seed)
+    risks["points"] = table.pop("age")
+    first = revise(y, risks, table, scores="points").predict(risks, table)
+    risks["points"] *= unit
+    other = revise(y[::-1], risks[::-1], table[::-1], scores=["points"]).predict(risks, table)
+    assert other == pytest.approx(first, abs=0.002)
+
+
+def test_copies_of_a_patient_add_nothing():
+    y, risks, table, _ = patients(500)
+    copies = np.repeat(np.arange(500), 3)
+    tripled = (one.iloc[copies].reset_index(drop=True) for one in (risks, table))
+    pd.testing.assert_frame_equal(
+        revise(y[copies], *tripled, patient=copies).equation,
+        revise(y, risks, table).equation,
+        rtol=1e-3,
+    )
+
+
+def test_centres_that_differ_widen_the_intercepts_interval():
+    _, risks, _, _ = patients(4000)
+    rng, centre = np.random.default_rng(0), np.arange(4000) % 20
+    y = rng.random(4000) < expit(logit(risks["old"]) + rng.normal(1, 1, 20)[centre])
+    plain, clustered = (revise(y, risks[["old"]], cluster=by).terms[0] for by in (None, centre))
+    assert clustered.coefficient == plain.coefficient
+    assert clustered.upper - clustered.lower > 2 * (plain.upper - plain.lower)
+
+
+@pytest.mark.parametrize("design", ["prevalence", "weights", "censoring", "thinned"])
+def test_every_design_gives_the_populations_risks(design):
+    y, risks, table, truth = patients(60_000 if design == "thinned" else 12_000)
+    rng, kept, keys = np.random.default_rng(1), np.full(len(y), True), {}
+    if design == "censoring":
+        competes = ~y & (rng.random(len(y)) < 0.3)
+        ends, leaves = np.where(y | competes, rng.random(len(y)), 2), rng.uniform(0, 3, len(y))
+        keys = {"time": np.minimum(ends, leaves), "horizon": 1, "competing": 2}
+        y = (y + 2 * competes) * (ends < leaves)
+    elif design == "thinned":
+        truth = expit(logit(truth) - 2)
+        y = rng.random(len(y)) < truth
+    else:
+        kept = y | (rng.random(len(y)) < 0.25)
+        keys = {design: y.mean() if design == "prevalence" else np.where(y, 1, 4)[kept]}
+    revised = revise(y[kept], risks[kept], table[kept], **keys).predict(risks, table)
+    assert revised.mean() == pytest.approx(truth.mean(), rel=0.04)
+    assert np.abs(revised - truth).mean() < 0.08 * truth.mean()
+
+
+def test_nothing_in_it_comes_from_a_few_patients():
+    y, risks, table, _ = patients(600, bend=2)
+    table.loc[np.flatnonzero(y)[:9], ["ward", "urea"]] = "Royal suite", 987.654
+    table["rare"] = table["ward"].eq("Royal suite").astype(int)
+    fitted = revise(y, risks, table, smallest_group=10)
+    saved = fitted.model_dump_json()
+    assert "urea" in saved and not any(word in saved for word in ("Royal", "987", "rare"))
+    assert Revision.model_validate_json(saved) == fitted
+
+
+def test_bad_input_is_named():
+    y, risks, table, _ = patients(2000)
+    fitted = revise(y, risks, table)
+    gap = risks.assign(old=risks["old"].mask(risks.index == 7))
+    for call, message in (
+        (lambda: fitted.predict(risks, table.assign(ward="Z")), "ward.*is not one of"),
+        (lambda: fitted.predict(risks, table.drop(columns="age")), "age"),
+        (lambda: revise(y, risks, table[::-1]), "different indexes"),
+        (lambda: revise(y, risks, table[1:]), "2000 rows"),
+        (lambda: revise(y, risks * 100), "old"),
+        (lambda: revise(y, gap), "old"),
+        (lambda: revise(y), "Give `risks`"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            call()
+    rest = risks.index != 7
+    with pytest.warns(Warning, match="Left out 1 of"):
+        dropped = revise(y, gap, table, missing="drop")
+    assert dropped == revise(y[rest], risks[rest], table[rest])
