@@ -35,7 +35,9 @@ class _Incomplete:
     blank: np.ndarray
 
 
-def impute(table: pd.DataFrame, target: Target, count: int, seed: object) -> Iterator[pd.DataFrame]:
+def impute(
+    table: pd.DataFrame, target: Target, count: int, seed: int | list[int]
+) -> Iterator[pd.DataFrame]:
     """`count` completed copies of a table of numbers and labels, drawn given the outcome.
 
     Examples
@@ -45,7 +47,7 @@ def impute(table: pd.DataFrame, target: Target, count: int, seed: object) -> Ite
     >>> next(impute(table, Target(y), count=1, seed=0))["dose"][:2].tolist()
     [10.0, 15.0]
     """
-    rng = np.random.default_rng(seed)  # type: ignore[arg-type]
+    rng = np.random.default_rng(seed)
     blocks, incomplete = [outcome_terms(target)], []
     always = end = blocks[0].shape[1]
     for name, values in table.items():

@@ -6,6 +6,7 @@ copies, and their log-odds are averaged, which for a regression is to pool its c
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from math import ceil
 
@@ -18,7 +19,10 @@ from analysis.inputs import logit
 from analysis.models.imputation import impute
 from analysis.notes import collected
 from analysis.reading.described.typed import Typed, with_sources
+from analysis.study.file.spec import Study
 from analysis.study.fitting.candidates import RECOMMENDED, Family
+from analysis.study.fitting.given import Given
+from analysis.study.fitting.learning import tasks
 from analysis.study.fitting.sources import risk_table
 from analysis.study.fitting.splitters import make_splitter
 from analysis.study.model import SavedModel
@@ -37,7 +41,7 @@ REFITS = 5
 def imputed_risks(result: Result, names: list[str], count: int) -> list[pd.DataFrame]:
     """The named columns of `result.risks`, for each of `count` imputations."""
     judges = result.holdout
-    copies = list(completed(result, judges, count, stream=0))
+    copies = list(completed(result, judges, count, stream=[0]))
     rounds = list(_rounds(result))
     refits = min(ceil(REFITS / len(rounds)), count)
     log_odds = np.zeros((count, len(judges.y), len(names)))
@@ -62,7 +66,7 @@ def candidate_behind(result: Result, name: str, rows: np.ndarray) -> str:
     return next(one for one in candidates if one in risks and risks[one].equals(risks[name]))
 
 
-def completed(result: Result, patients: Patients, count: int, stream: object) -> Iterator[Typed]:
+def completed(result: Result, patients: Patients, count: int, stream: list[int]) -> Iterator[Typed]:
     """Copies of some of a study's patients, imputed from those patients alone.
 
     Derived columns are worked out again. A row keeps its blanks if a model would not apply to it
@@ -78,19 +82,34 @@ def completed(result: Result, patients: Patients, count: int, stream: object) ->
     published = [result.models[key].published[key] for key in study.models]
     is_later = (result.part[typed.index] != TRAIN).all()
     expected = _expected_blanks(result, typed) if is_later else {}
-    for copy in impute(
-        typed.frame[stored], patients.target, count, np.hstack([study.seed, stream])
-    ):
+    for copy in impute(typed.frame[stored], patients.target, count, [study.seed, *stream]):
         for name, is_expected in expected.items():
             copy[name] = copy[name].mask(is_expected)
         table = _with(typed, copy, read)
         unusable = np.isinf(table.frame[derived].to_numpy(dtype=float)).any(axis=1)
         for given in published if is_later else ():
-            unusable |= np.isnan(given.values(table))
+            unusable |= _inapplicable(given, table, typed)
         if unusable.any():
             copy.loc[unusable] = typed.frame.loc[unusable, stored]
             table = _with(typed, copy, read)
         yield table
+
+
+def _inapplicable(given: Given, table: Typed, original: Typed) -> np.ndarray:
+    """The rows of an imputed `table` that a model gives no risk.
+
+    Where it refuses inputs that contradict each other, so go all rows with the same blanks.
+    """
+    try:
+        return np.isnan(given.values(table))
+    except ValueError:
+        blanks = pd.DataFrame({name: original[name].isna() for name in given.reads(table)})
+        pattern = blanks.groupby(list(blanks)).ngroup().to_numpy()
+    found = np.ones(len(table), dtype=bool)
+    for rows in (pattern == number for number in range(pattern.max() + 1)):
+        with suppress(ValueError):
+            found[rows] = np.isnan(given.values(table.take(rows)))
+    return found
 
 
 def _with(typed: Typed, values: pd.DataFrame, derived: dict) -> Typed:
@@ -134,14 +153,10 @@ def _refitted(
     """The candidates of one round, fitted on each of `count` imputations of its fitting rows."""
     study, rows = result.study, result.part.index.isin(part.index)
     patients, order = result.patients.take(rows), divide(study.split, result.patients.typed)[1]
-    settings: dict = {"split": None}
-    imputed = [UPDATE]
-    if result.candidates.loc[names, "complexity"].max() <= Family.STACKED:
-        settings |= {"predictors": {}, "priors": {}}
-    elif (part == TRAIN).any():
-        imputed.append(TRAIN)
+    study = _enough_for(result, names)
+    imputed = [UPDATE, TRAIN] if study.predictors and (part == TRAIN).any() else [UPDATE]
     copies = [
-        completed(result, patients.take((part == name).to_numpy()), count, (stream, place))
+        completed(result, patients.take((part == name).to_numpy()), count, [stream, place])
         for place, name in enumerate(imputed)
     ]
     untouched = patients.typed.frame[~part.isin(imputed)]
@@ -158,8 +173,21 @@ def _refitted(
         )
         # The study itself has already told of whatever these fits would.
         with collected():
-            models = run_cohort(study.model_copy(update=settings), cohort, lambda _: None).models
+            models = run_cohort(study, cohort, lambda _: None).models
         yield models
+
+
+def _enough_for(result: Result, names: list[str]) -> Study:
+    """The study without its split, or any learner that these candidates can do without."""
+    study = result.study.model_copy(update={"split": None})
+    family = result.candidates.loc[names, "complexity"].max()
+    members = {member for name in names for member in result.models[name].combination.members}
+    if family <= Family.STACKED and members <= study.models.keys():
+        return study.model_copy(update={"predictors": {}, "priors": {}})
+    if family <= Family.REGRESSION:
+        learners = [task.key for task in tasks(study) if task.name in members]
+        return study.model_copy(update={"learners": learners or ["logistic"]})
+    return study
 
 
 def _risks(model: SavedModel, table: Typed) -> np.ndarray:

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from analysis.book.agreement import imputation as with_r
+from analysis.book.datasets.lung_population import population
 from analysis.inference.pooling.rubin import rubin
 from analysis.models.imputation import impute, outcome_terms
 from analysis.report.user import missing
@@ -150,3 +151,16 @@ def test_a_few_patients_with_blanks_are_not_given_away():
 def test_a_study_without_blanks_says_so():
     with pytest.warns(UserWarning, match="nothing to do"):
         assert "imputation" not in summarise(run(cohort(600)[0])).tables
+
+
+def test_imputing_never_gives_a_built_in_model_an_impossible_history():
+    table = population(size=4000).query("status != 'never' and 55 <= age <= 74").head(800).copy()
+    rng = np.random.default_rng(0)
+    table["y"] = rng.binomial(1, 0.2, len(table))
+    is_current = table["status"] == "current"
+    table["years_quit"] = table["years_quit"].mask(is_current)
+    table["bmi"] = table["bmi"].mask(rng.random(len(table)) < 0.2)
+    result = run(table, derive={}, models={"m": {"published": "plcom2012"}})
+    copy = next(imputing.completed(result, result.holdout, 1, [0]))
+    assert not copy["bmi"].hasnans
+    assert copy["years_quit"].isna().equals(is_current[copy.index])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,7 @@ def _measurable(target: Target, rows: np.ndarray) -> Target | None:
 
 def _among(
     result: Result, copies: list[pd.DataFrame], name: str, blank: np.ndarray, may_show: bool
-) -> dict[str, object]:
+) -> dict[str, Any]:
     """Observed and mean predicted risk in the rows with a blank."""
     row = {"model": name} | dict.fromkeys(["patients", "observed", "in_use", "imputed"], np.nan)
     if not may_show:
