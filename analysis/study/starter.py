@@ -3,6 +3,7 @@
 import os
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -51,8 +52,8 @@ def starter(table: pd.DataFrame, data: str, **reading: str | None) -> str:
     >>> yaml.safe_load(starter(table, "cohort.csv"))["models"]
     {'risk': {'risk': 'risk'}}
     """
-    named = (name for name in table if name and len(matching(table, name)) == 1)
-    table = table[list(named)]
+    spellings = Counter(map(normalise, table))
+    table = table[[name for name in table if name and spellings[normalise(name)] == 1]]
     patients = [name for name in table if names_patients(name)]
     table = table[
         [name for name in table if name not in patients and not is_identifier(table[name])]
@@ -179,24 +180,29 @@ def _options(table: pd.DataFrame, centres: list[str], patients: list[str]) -> li
 
 def _first_has_a_digit(values: pd.Series) -> bool:
     """A quick test that spares most columns of labels from being parsed as risks and dates."""
+    if values.dtype.kind in "iuf":
+        return True
     return values.dropna().head(1).astype("str").str.contains(r"\d").any()
 
 
 def _holds_risks(values: pd.Series) -> bool:
-    if not _first_has_a_digit(values):
+    is_percent = is_named_percent(values.name) and bool(_named([values.name], RISK_NAME))
+    is_too_large = values.dtype.kind in "iuf" and values.dropna().gt(100 if is_percent else 1).any()
+    if is_too_large or not _first_has_a_digit(values):
         return False
     with suppress(ValueError):
-        is_percent = is_named_percent(values.name) and bool(_named([values.name], RISK_NAME))
-        risks = as_risks(values, is_percent).dropna()
+        risks = as_risks(values.drop_duplicates(), is_percent).dropna()
         return risks.nunique() > 2 and risks.between(0, 1).all()
     return False
 
 
 def _dates(values: pd.Series) -> pd.Series | None:
+    is_named = _named([values.name], DATE_NAME)
+    if not is_named and pd.api.types.is_numeric_dtype(values):
+        return None
     if values.nunique() < 2 or not _first_has_a_digit(values):
         return None
-    is_text = not pd.api.types.is_numeric_dtype(values)
-    if (is_text and not holds_numbers(values)) or _named([values.name], DATE_NAME):
+    if is_named or not holds_numbers(values):
         with suppress(ValueError):
             return as_dates(values)
     return None
