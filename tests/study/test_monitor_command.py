@@ -137,6 +137,8 @@ def test_a_model_with_a_horizon_needs_times(run):
     status, out, err = run(rows, *labels, "--time", "time")
     assert (status, out[:4]) == (0, "Keep")
     assert "too recent for outcomes to be known" in err
+    renamed = rows.rename(columns={"time": "fu_months"})
+    assert "seems to be in months" in run(renamed, *labels, "--time", "fu_months")[2]
     years = rows.assign(time=rows["time"] / 365)
     assert "same unit" in run(years, *labels, "--time", "time")[2]
 

@@ -1,5 +1,6 @@
 """Which of a file's later patients can judge a saved model, and in what order."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from analysis.study.monitoring.periods import pooled
 from analysis.study.patients.measured import evaluation_inputs
 from analysis.target import EVENT, NO_EVENT, Target
 
+_UNITS = re.compile(r"(?<![a-z])(hour|day|week|month|year)s(?![a-z])")
 _SMALLEST_STRETCH, _MOST_STRETCHES = 100, 200
 # Outcomes are pending at the end of a file if blanks are this much commoner there, by this many.
 _PENDING_SHARE, _PENDING_ROWS = 0.1, 3
@@ -122,6 +124,12 @@ def _time_column(model: SavedModel, time: str | None) -> str | None:
         return None
     if model.horizon is None:
         raise ValueError("The model has no horizon, so its outcome has no time. Leave out --time.")
+    named, wanted = (_UNITS.findall(normalise(text)) for text in (time, model.unit))
+    if named and wanted and wanted[0] not in named:
+        raise ValueError(
+            f"The model's horizon is in {model.unit}, but column {time!r} seems to be in "
+            f"{named[0]}s. Convert it, and name it for its new unit."
+        )
     return time
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 _SHORTEST_IN_MONTHS = pd.Timedelta(days=120)
-_MOST_ROUND_PERIODS = 300
+# Over a short span, numbers are years or months. Over a long one they may be patients' own days.
+_MOST_ROUND_PERIODS, _LONGEST_UNROUNDED, _NARROWEST_ROUNDING = 300, 60, 5
 
 
 def periods(dates: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -18,6 +19,8 @@ def periods(dates: pd.Series) -> tuple[pd.Series, pd.Series]:
         period = dates.dt.to_period("Y" if is_yearly else "M" if is_monthly else "W")
         return period.dt.start_time, period.dt.end_time.dt.normalize()
     width = 10 ** int(np.ceil(np.log10(max(span / _MOST_ROUND_PERIODS, 1))))
+    if span > _LONGEST_UNROUNDED:
+        width = max(width, _NARROWEST_ROUNDING)
     first = (dates // width * width).astype(np.int64)
     return first, first + width - 1
 
