@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 import analysis
 from analysis.study.file.spec import Study
 from analysis.study.model import SavedModel
 from analysis.study.patients.rows import Patients
+from analysis.study.patients.years import Calendar
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,27 @@ class ScoredPatients(Patients):
 
     given: pd.DataFrame
     scores: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Refits:
+    """A yearly study's held-out rows: each one's `year`, and its risk from the `frozen` model.
+
+    That is the model recommended for the first year. `fitted_on` counts each year's fitting rows.
+    """
+
+    year: pd.Series
+    frozen: pd.Series
+    fitted_on: pd.Series
+
+    @classmethod
+    def of(cls, calendar: Calendar, held_out: np.ndarray, frozen: pd.Series) -> Self:
+        """From the calendar of all the rows."""
+        year = pd.Categorical.from_codes(calendar.year[held_out], calendar.labels)
+        counts = {name: (calendar.known <= n).sum() for n, name in enumerate(calendar.labels)}
+        return cls(
+            pd.Series(year.remove_unused_categories(), frozen.index), frozen, pd.Series(counts)
+        )
 
 
 @dataclass(frozen=True)
@@ -42,9 +65,9 @@ class Result:
     imputed
         How many blanks were filled, by column and part.
     fitting
-        The rows that updates and combinations were fitted on. Under cross-fitting, everyone.
+        The rows that updates and combinations were fitted on. Without a holdout, everyone.
     holdout
-        The rows that judge. Under cross-fitting, everyone.
+        The rows that judge. Under cross-fitting or `leave_one_out`, everyone.
     risks
         Every candidate's risks for the holdout, from fits that never saw those rows.
     candidates
@@ -57,6 +80,8 @@ class Result:
         The name of the best published model recalibrated.
     warnings
         Things that a reader of the results must know.
+    refits
+        With `yearly_from`: each held-out row's year, and its risk from the first year's model.
     """
 
     study: Study
@@ -73,6 +98,7 @@ class Result:
     recommended: str
     reference: str
     warnings: list[str]
+    refits: Refits | None = None
 
     @property
     def cohort(self) -> pd.DataFrame:

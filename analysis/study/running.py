@@ -14,12 +14,13 @@ from analysis.study.fitting.development import Development
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Progress, tasks
 from analysis.study.fitting.sources import Source, risk_table
-from analysis.study.fitting.splitters import make_splitter
+from analysis.study.fitting.splitters import LeaveOneOut, Splitter, Yearly, make_splitter
 from analysis.study.model import SavedModel
 from analysis.study.patients.leakage import gives_outcome_away
 from analysis.study.patients.references import predictor_columns
-from analysis.study.patients.rows import HOLDOUT, TRAIN, Cohort, Patients, select
-from analysis.study.result import Result, ScoredPatients
+from analysis.study.patients.rows import HOLDOUT, TRAIN, Cohort, Patients, select, with_cluster
+from analysis.study.patients.years import Calendar
+from analysis.study.result import Refits, Result, ScoredPatients
 from analysis.threads import one_thread
 
 
@@ -54,15 +55,23 @@ def run_study(
 
 def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
     """As `run_study`, once the patients have been selected."""
+    study = with_cluster(study)
     in_train, held_out = ((cohort.part == part).to_numpy() for part in (TRAIN, HOLDOUT))
     train, later = cohort.patients.take(in_train), cohort.patients.take(~in_train)
     order = None if cohort.order is None else cohort.order[~in_train]
-    splitter = make_splitter(later.target, held_out[~in_train], study.seed)
+    is_yearly = study.split and study.split.yearly_from
+    calendar = Calendar.of(study, order) if is_yearly and order is not None else None
+    splitter = _splitter(study, later, held_out[~in_train], calendar)
     development = Development.of(study.models, tasks(study), train, later, splitter, progress)
+    development.fits.update({fit: development.fits[by] for fit, by in splitter.stand_ins.items()})
     choice = development.choose(splitter.final, order)
     if choice.recent is not None:
         drift.tell_of_change(choice.recent)
     risks, reference = development.judge(choice, order)
+    refits = None
+    if calendar is not None and isinstance(splitter, Yearly):
+        frozen, _ = replace(development, splitter=splitter.frozen).judge(choice, order)
+        refits = Refits.of(calendar, held_out, frozen[RECOMMENDED])
     progress("Chose a model")
 
     learning, recommended = development.learning, choosing.chosen(choice.ranking)
@@ -97,7 +106,19 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
         recommended=recommended,
         reference=reference,
         warnings=_leaks(cohort.patients, inputs, ~held_out),
+        refits=refits,
     )
+
+
+def _splitter(
+    study: Study, later: Patients, held_out: np.ndarray, calendar: Calendar | None
+) -> Splitter:
+    if calendar is not None:
+        year = np.where(held_out, calendar.year, -1)
+        return Yearly.of(later.target, year, calendar.known, study.seed)
+    if study.split and study.split.leave_one_out:
+        return LeaveOneOut.of(later.target, later.typed[study.split.column], study.seed)
+    return make_splitter(later.target, held_out, study.seed)
 
 
 def _scored(patients: Patients, given: dict[str, Given], risks: pd.DataFrame) -> ScoredPatients:

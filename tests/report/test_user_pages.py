@@ -386,3 +386,22 @@ def test_only_a_nearby_study_file_is_pointed_to(tmp_path):
     assert shareable_path(tmp_path / "study.yml", notebooks) == "../../study.yml"
     assert shareable_path(tmp_path / "work" / "study.yml", notebooks) == "../../work/study.yml"
     assert shareable_path(tmp_path / "home" / "ann" / "study.yml", notebooks) is None
+
+
+def test_leaving_out_centres_is_described_as_such(tmp_path, pages):
+    found = findings(tmp_path, split={"column": "site", "leave_one_out": True})
+    shown = pages(found)
+    assert "In another centre like these" in shown["index"]
+    assert "Each centre in “site” is held out in turn" in shown["patients"]
+    assert "internal-external" in shown["tripod"]
+    assert "fitted on all the patients" in shown["model"]
+    each = pd.read_csv("tables/centres.csv")
+    assert set(each["model"]) == {found.judged, "old"} and each["centre"].nunique() == 4
+
+
+def test_yearly_refits_are_described_as_such(tmp_path, pages):
+    shown = pages(findings(tmp_path, split={"column": "year", "yearly_from": 2001}))
+    assert "Does updating it every year pay?" in shown["index"]
+    assert "taken as known at once" in shown["patients"]
+    assert "better than “old”" in shown["years"]
+    assert "fitted on all the patients" in shown["model"]

@@ -13,6 +13,7 @@ from analysis.inputs import checked_target
 from analysis.reading.described.typed import OTHER
 from analysis.study.file.spec import Study
 from analysis.study.findings import sample_size, specification, subgroups
+from analysis.study.findings.designs import centres
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.sample_size import events_to_fit, patients_to_fit
 from analysis.study.running import run_study
@@ -78,29 +79,31 @@ def test_a_case_control_subgroup_keeps_its_own_event_rate():
 
 
 def test_centres_that_differ_widen_the_expected_range():
-    centres = pd.Series(np.arange(6005) // 600)
-    sample, risk = patients(6005, cluster=centres)
-    labels = subgroups.centre_labels(centres, heads(risk))
-    alike = subgroups.by_centre(sample, risk, labels, heads(risk), seed=1)
-    assert alike["centre"].unique().tolist() == list("ABCDEFGHIJ")
-    unlike = subgroups.by_centre(sample, risk * (0.5 + 0.5 * (centres % 2)), labels, heads(risk), 1)
-    narrow, wide = (subgroups.across_centres(table).iloc[1] for table in (alike, unlike))
-    assert wide["lower"] < narrow["lower"] < 1 < narrow["upper"] < 2 < wide["upper"]
+    centre = pd.Series(np.arange(6005) // 600)
+    sample, risk = patients(6005, cluster=centre)
+    labels = centres.centre_labels(centre, heads(risk))
+    risks = pd.DataFrame({"alike": risk, "unlike": risk * (0.5 + 0.5 * (centre % 2))})
+    each = centres.by_centre(sample, risks, labels, heads(risk), seed=1)
+    assert each["group"].unique().tolist() == list("ABCDEFGHIJ")
+    ratios = centres.across_centres(each).query("metric == 'oe_ratio'")
+    narrow, wide = ratios[["prediction_lower", "prediction_upper"]].to_numpy()
+    assert wide[0] < narrow[0] < 1 < narrow[1] < 2 < wide[1]
 
 
 def test_centres_are_pooled_by_their_own_errors():
     # The limits are clipped at 1. The centres agree, so the mean is the inverse-variance one.
     log_odds, errors = np.array([2.9, 3.0, 3.1, 3.2, 3.3]), np.array([0.5, 0.5, 1, 1, 2])
-    centres = pd.DataFrame({"estimate": expit(log_odds), "se": errors, "lower": 0.9, "upper": 1.0})
-    pooled = subgroups.across_centres(centres.assign(metric="auc", se_scale="logit")).iloc[0]
+    each = pd.DataFrame({"estimate": expit(log_odds), "se": errors, "lower": 0.9, "upper": 1.0})
+    each = each.assign(model="m", metric="auc", se_scale="logit", left_out="")
+    pooled = centres.across_centres(each).iloc[0]
     mean, reach = np.average(log_odds, weights=errors**-2), 3.182446 / np.sqrt(10.25)
-    expected = expit([mean, mean - reach, mean + reach])
-    assert pooled[["estimate", "lower", "upper"]].tolist() == pytest.approx(expected)
+    found = pooled[["estimate", "prediction_lower", "prediction_upper"]].tolist()
+    assert found == pytest.approx(expit([mean, mean - reach, mean + reach]))
 
 
 def test_the_letters_go_on_after_z():
-    centres = pd.Series(np.arange(703))
-    letters = subgroups.centre_labels(centres, heads(centres))
+    centre = pd.Series(np.arange(703))
+    letters = centres.centre_labels(centre, heads(centre))
     assert letters[[0, 25, 26, 27, 701, 702]].tolist() == ["A", "Z", "AA", "AB", "ZZ", "AAA"]
 
 

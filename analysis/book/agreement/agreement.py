@@ -14,9 +14,9 @@ def subjects() -> list[ModuleType]:
     To add one, follow `competing`, list it here, and give its topic a section of the book's page.
     """
     # Slow to import, and not needed once the results are cached.
-    from analysis.book.agreement import binary, competing, equations, sample_sizes
+    from analysis.book.agreement import binary, centres, competing, equations, sample_sizes, yearly
 
-    return [binary, competing, equations, sample_sizes]
+    return [binary, competing, equations, centres, yearly, sample_sizes]
 
 
 @cached

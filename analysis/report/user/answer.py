@@ -22,6 +22,15 @@ FAMILIES = {
     "ensemble": "a combination of several models, with new ones fitted to these data",
 }
 
+REPEATS = {
+    "folds": " With no split, everyone was held out in turn, and the fitting and the choice were "
+    "repeated without them. That judges the method here, not at another time or place.",
+    "leave_one_out": " Every centre was held out in turn, and the fitting and the choice were "
+    "repeated without it. That judges the method in a new centre like these.",
+    "yearly": " Each year was held out in turn, and the fitting and the choice were repeated on "
+    "the outcomes known when it began. That judges the method with a refit every year.",
+}
+
 
 def which_model(found: Findings) -> list[str]:
     """The recommendation and its grounds."""
@@ -75,7 +84,7 @@ def how_much_better(found: Findings) -> list[str]:
         )
     else:
         opening = (
-            f"{_size(found)} The model to beat is picked afresh in each fold. The recommended "
+            f"{_size(found)} The model to beat is picked afresh in each round. The recommended "
             "model’s"
         )
     headline = found.tables["headline"]
@@ -112,11 +121,7 @@ def can_data_tell(found: Findings) -> list[str]:
         else:
             share = f"{words.count(left_out)} of the file’s {words.count(total)} rows"
         basis += f" The study left out {share}, for reasons given on the next page."
-    if found.is_cross_fitted:
-        basis += (
-            " With no split, everyone was held out in turn, and the fitting and the choice were "
-            "repeated without them. That judges the method here, not at another time or place."
-        )
+    basis += REPEATS.get(found.design, "")
     if found.challenger is None:
         return [
             "They can show how well it does, though not whether another would do better.",

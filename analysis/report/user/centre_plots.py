@@ -1,27 +1,71 @@
 """A model's performance, centre by centre."""
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from analysis.metrics.definitions import METRICS
-from analysis.report import style
+from analysis.report import plots, style
 
-MOST_TICKS = 26
+MOST_ROWS = 60
+LONGEST_NAME = 20
+_ROW_INCHES = 0.17
 
 
-def centres(tidy: pd.DataFrame) -> Figure:
-    """A panel for each measure of `by_centre`, with an interval for each centre."""
-    measures = tidy.groupby("metric", sort=False)
-    figure, panels = style.canvas(len(measures), 1, height=5, sharex=True)
+def centres(
+    tidy: pd.DataFrame, pooled: pd.DataFrame | None = None, model: str | None = None
+) -> Figure:
+    """A forest plot of one model, by default the first, with its `pooled` results at the foot."""
+    if "model" in tidy:
+        model = model or tidy["model"].iloc[0]
+        tidy = tidy[tidy["model"] == model]
+    names = list(tidy["centre"].unique()[:MOST_ROWS])
+    measures = tidy[tidy["centre"].isin(names)].groupby("metric", sort=False)
+    labels = [str(name)[:LONGEST_NAME] for name in names]
+    labels += [] if pooled is None else ["", "Pooled", "New centre"]
+    height = 1.1 + _ROW_INCHES * max(len(labels), 6)
+    figure, panels = style.canvas(1, len(measures), height, sharey=True)
+    colour = style.colour(model) if model else style.BLACK
     for axes, (metric, rows) in zip(panels, measures, strict=True):
-        if metric == "oe_ratio":
-            axes.axhline(1, color=style.GREY, linestyle=style.DOTTED, linewidth=1.2)
+        if metric != "auc":
+            axes.axvline(1, **plots.GUIDE)
         places = range(len(rows))
-        axes.vlines(places, rows["lower"], rows["upper"], color=style.GREY, linewidth=1)
-        axes.plot(places, rows["estimate"], "o", color=style.BLACK, markersize=4)
-        axes.set_ylabel(METRICS[metric].label)
-    panels[-1].set_xlabel("Centre, from the largest")
-    names = [str(name)[:20] for name in tidy["centre"].unique()]
-    step, turn = -(-len(names) // MOST_TICKS), 90 * (max(map(len, names)) > 2)
-    panels[-1].set_xticks(range(0, len(names), step), names[::step], rotation=turn)
+        axes.hlines(places, rows["lower"], rows["upper"], color=style.GREY, linewidth=1)
+        axes.plot(rows["estimate"], places, "s", color=colour, markersize=3.5)
+        if pooled is not None:
+            own = pooled[(pooled["model"] == model) & (pooled["metric"] == metric)]
+            _draw_pooled(axes, own, len(names) + 1, colour)
+        axes.set_title(METRICS[metric].label)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        if metric == "oe_ratio" and (rows["estimate"] > 0).any():
+            _in_ratios(axes)
+        plots.name_rows(axes, labels)
+        axes.tick_params(axis="y", labelsize="small")
     return figure
+
+
+def pooled_calibration(table: pd.DataFrame) -> Figure:
+    """Each model's pooled curve and its band, within the limits for a new centre."""
+    figure = plots.draw_calibration(table)
+    for axes, (model, curve) in zip(figure.axes, table.groupby("model", sort=False), strict=True):
+        limits = curve[["prediction_lower", "prediction_upper"]]
+        axes.plot(curve["risk"], limits, style.DASHED, color=style.colour(model), linewidth=0.9)
+    return figure
+
+
+def _draw_pooled(axes: Axes, rows: pd.DataFrame, place: int, colour: str) -> None:
+    for row in rows.itertuples():
+        corners = [row.lower, row.estimate, row.upper, row.estimate]
+        axes.fill(corners, place + np.array([0, 0.45, 0, -0.45]), color=colour, linewidth=0)
+        axes.hlines(place + 1, row.prediction_lower, row.prediction_upper, colour, linewidth=3)
+
+
+def _in_ratios(axes: Axes) -> None:
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_minor_locator(NullLocator())
+    low, high = axes.get_xlim()
+    axes.set_xlim(min(low, 0.48), max(high, 2.1))
+    axes.locator_params(axis="x", numticks=5)
+    axes.xaxis.set_major_formatter(lambda value, _: f"{value:.3g}")

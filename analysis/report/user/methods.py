@@ -10,6 +10,7 @@ from analysis.report import words
 from analysis.report.user import tables
 from analysis.study.file.spec import NONE
 from analysis.study.findings.shareable import Findings
+from analysis.study.fitting.splitters import MOST_ROUNDS
 
 
 def design(found: Findings) -> list[str]:
@@ -78,6 +79,20 @@ def _split(found: Findings) -> str:
             "There is no split, so the study is cross-fitted: each fold of patients gets its risks "
             "from models that were fitted, and chosen, on the other folds."
         )
+    if found.design == "leave_one_out":
+        return (
+            f"Each centre in “{split['column']}” is held out in turn. Its patients get their risks "
+            "from models that were fitted, and chosen, on the other centres. With more than "
+            f"{MOST_ROUNDS} centres, {MOST_ROUNDS} groups of whole centres take their place. The "
+            "final model is fitted and chosen on everyone."
+        )
+    if found.design == "yearly":
+        return (
+            f"Each year of “{split['column']}” from {split['yearly_from']} on is held out in turn. "
+            "Its patients get their risks from models that were fitted, and chosen, on earlier "
+            f"patients. {_known_by_then(found)} The final model is fitted and chosen on everyone, "
+            "so no patient here judges it: the results are those of refitting it every year."
+        )
     if "holdout_from" in split:
         held_out, update = f"{split['holdout_from']} or later", split.get("update_from")
         update = update and f"{update} or later"
@@ -92,6 +107,19 @@ def _split(found: Findings) -> str:
     )
     return (
         f"Patients whose “{split['column']}” is {held_out} are held out, and only judge. {fitting}"
+    )
+
+
+def _known_by_then(found: Findings) -> str:
+    days = found.settings["split"].get("known_after_days")
+    waits = ["the whole horizon"] * ("horizon" in found.settings["outcome"])
+    if waits := waits + ([f"{days:g} days"] if days else []):
+        return (
+            f"A patient is fitted on only if {words.listed(waits)} had passed when the year began."
+        )
+    return (
+        "The outcome has no horizon, so it is taken as known at once. If it is known only later, "
+        "give the split `known_after_days`."
     )
 
 

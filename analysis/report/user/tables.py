@@ -10,7 +10,7 @@ from analysis.columns import normalise
 from analysis.metrics.definitions import METRICS
 from analysis.report import words
 from analysis.report.baseline import baseline_display
-from analysis.report.table import Cell, Heading, grid, headed
+from analysis.report.table import Cell, Heading, grid, headed, intervals
 from analysis.study.findings.curves import BINS
 from analysis.study.findings.shareable import Findings
 
@@ -219,7 +219,21 @@ def subgroups(found: Findings) -> pd.DataFrame:
 
 def centres(found: Findings) -> pd.DataFrame:
     """The recommended model within each large centre."""
-    return grid(found.tables["centres"], {"centre": "Centre", **_counts(found)})
+    rows = found.tables["centres"]
+    rows = rows[rows["model"] == found.judged] if "model" in rows else rows
+    return grid(rows, {"centre": "Centre", **_counts(found)})
+
+
+def years(found: Findings) -> pd.DataFrame:
+    """Each year's patients, and the model that was chosen for it."""
+    counts = found.tables["years"].drop_duplicates("year")[["year", "patients", "events"]]
+    return headed(
+        found.tables["yearly_models"].merge(counts),
+        year="Year",
+        **_counts(found),
+        fitted_on=("Fitted on, about", words.count),
+        model="Model chosen",
+    )
 
 
 def members(found: Findings) -> pd.DataFrame:
@@ -258,12 +272,24 @@ def fills(found: Findings) -> pd.DataFrame:
 def across_centres(found: Findings) -> pd.DataFrame:
     """The typical centre, and the range expected in another."""
     rows = found.tables["across_centres"]
-    return pd.DataFrame(
-        {
-            "Measure": [METRICS[metric].label for metric in rows["metric"]],
-            "Centres": rows["centres"],
-            "Typical centre": rows["estimate"].apply(Cell, spec=".2f"),
-            "Expected range": [Cell((row.lower, row.upper), ".2f") for row in rows.itertuples()],
+    table = pd.DataFrame(
+        {"Measure": [METRICS[name].label for name in rows["metric"]], "Centres": rows["centres"]}
+    )
+
+    def ranges(*limits: str) -> list[Cell]:
+        return [Cell(tuple(pair), ".2f") for pair in rows[list(limits)].to_numpy()]
+
+    # The findings of older reports hold one model, with the prediction limits alone.
+    if "model" not in rows:
+        typical = rows["estimate"].apply(Cell, spec=".2f")
+        return table.assign(**{"Pooled": typical, "New centre": ranges("lower", "upper")})
+    table.insert(0, "Model", rows["model"].mask(rows["model"].duplicated(), ""))
+    return table.assign(
+        **{
+            "Pooled": intervals(rows, ".2f"),
+            "New centre": ranges("prediction_lower", "prediction_upper"),
+            "τ²": rows["tau2"].apply(Cell, spec=".3f"),
+            "I²": rows["i2"].apply(Cell, spec=".0%"),
         }
     )
 

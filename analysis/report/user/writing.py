@@ -13,7 +13,7 @@ from analysis.report.render import text
 from analysis.report.render.build import building, render
 from analysis.report.render.pages import Executed, execute
 from analysis.report.render.publishing import check_destination, publish
-from analysis.report.user import answer
+from analysis.report.user import answer, centre_plots
 from analysis.report.user.notebook import BUILDING_VARIABLE, FINDINGS_FILE
 from analysis.study.file.spec import load_study
 from analysis.study.findings import subgroups
@@ -32,6 +32,7 @@ PAGES = [
     "curves",
     "missing",
     "groups",
+    "years",
     "model",
     "tripod",
 ]
@@ -87,6 +88,7 @@ def stage_report(found: Findings, source: Path, study_path: str | None) -> None:
         "comparison": found.challenger is not None,
         "missing": "imputation" in found.tables,
         "groups": "subgroups" in found.tables or found.centres > 0,
+        "years": "years" in found.tables,
     }
     pages = [page for page in PAGES if wanted.get(page, True)]
     templates = Environment(
@@ -95,16 +97,21 @@ def stage_report(found: Findings, source: Path, study_path: str | None) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    # To a page, a split is one holdout that judges the saved model itself.
+    settings = set(found.settings) - ({"split"} if found.design != "holdout" else set())
     # Cells print the user's text, the title too: the theme copies a heading out unescaped.
     templates.globals |= {
         "study": ascii(study_path),
-        "has": {*found.tables, *found.settings, *(f"{page} page" for page in pages)},
+        "has": {*found.tables, *settings, found.design, *(f"{page} page" for page in pages)},
+        "pooled_models": range(len({found.judged, *found.published})),
         "choice_varied": found.judged != found.recommended,
         "has_centres": found.centres > 0,
+        "has_gains": "years" in found.tables and found.tables["yearly_gains"]["estimate"].any(),
         "has_leaks": bool(found.leaks),
         "has_notes": bool(answer.notes(found)),
         "has_train": PART_NAMES[TRAIN] in set(found.tables["parts"]["part"]),
         "subgroups": subgroups,
+        "most_rows": centre_plots.MOST_ROWS,
     }
     for page in ("index", *pages):
         content = templates.get_template(f"{page}.md.jinja").render()

@@ -23,7 +23,7 @@ class Findings:
     recommended, best_recalibrated
         The chosen candidate and the one to beat, as fitted on all the fitting rows.
     judged, reference
-        Their names among the held-out results. Under cross-fitting, folds may choose
+        Their names among the held-out results. Folds, centres or years may choose
         differently, and then these name the procedure and not one model.
     challenger
         The model in `headline`: `judged` or, if that is the one to beat, its closest rival.
@@ -49,8 +49,18 @@ class Findings:
 
     @property
     def is_cross_fitted(self) -> bool:
-        """Whether the study has no split."""
-        return "split" not in self.settings
+        """Whether everyone is held out in turn: by folds with no split, or centre by centre."""
+        return self.design in ("folds", "leave_one_out")
+
+    @property
+    def design(self) -> str:
+        """What judges: "folds", one "holdout", each centre ("leave_one_out") or year ("yearly")."""
+        split = self.settings.get("split")
+        if split is None:
+            return "folds"
+        if "yearly_from" in split:
+            return "yearly"
+        return "leave_one_out" if "leave_one_out" in split else "holdout"
 
     @property
     def published(self) -> list[str]:

@@ -1,11 +1,9 @@
-"""How a model does within subgroups and centres, without singling anyone out."""
-
-from string import ascii_uppercase
+"""How a model does within subgroups, without singling anyone out."""
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
 
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT
 from analysis.inference.evaluation import evaluate
 from analysis.notes import collected
 from analysis.reading.values import as_numbers, holds_numbers
@@ -16,11 +14,9 @@ FEWEST_PATIENTS = 20
 FEWEST_EVENTS = 10
 MOST_GROUPS = 12
 MOST_CODES = 6
-FEWEST_POOLED_CENTRES = 5
 OTHERS, UNRECORDED = "all other values", "not recorded"
 MEASURES = ["auc", "oe_ratio", "calibration_slope"]
-_NUMBERS = ["estimate", "lower", "upper", "se"]
-_SCALES = {"logit": (special.logit, special.expit), "log": (np.log, np.exp)}
+NUMBERS = ["estimate", "lower", "upper", "se"]
 
 
 def group_labels(values: pd.Series, heads: Headcount) -> pd.Series:
@@ -46,27 +42,14 @@ def group_labels(values: pd.Series, heads: Headcount) -> pd.Series:
     return labels.astype(pd.CategoricalDtype(dict.fromkeys([*names.values(), OTHERS, UNRECORDED])))
 
 
-def centre_labels(centres: pd.Series, heads: Headcount, named: bool = False) -> pd.Series:
-    """Each row's centre, in order of size: as a letter or, if `named`, as it is.
-
-    Examples
-    --------
-    >>> centre_labels(pd.Series([7, 3, 3]), Headcount(np.arange(3), 5)).tolist()
-    ['B', 'A', 'A']
-    """
-    codes, found = pd.factorize(centres)
-    order = np.argsort(-heads.each(codes, len(found)), kind="stable")
-    names = [str(found[code]) if named else _letters(place) for place, code in enumerate(order)]
-    labels = pd.Categorical.from_codes(order.argsort()[codes], names)
-    return pd.Series(labels, centres.index, name=centres.name)
-
-
 def by_subgroup(
     target: Target, risk: pd.Series, values: pd.Series, heads: Headcount, seed: int
 ) -> pd.DataFrame:
     """`MEASURES` within each `group` of `values`. A group with few events shows only its size."""
     labels = group_labels(values, heads)
-    table = _by_group(target, risk, labels, MEASURES, heads, FEWEST_EVENTS, seed)
+    risks = pd.DataFrame({"risk": risk.to_numpy()})
+    table = by_group(target, risks, labels, MEASURES, heads, seed, FEWEST_EVENTS)
+    table = shareable(table).drop(columns="model")
     return table.assign(variable=values.name)[["variable", *table]]
 
 
@@ -79,41 +62,6 @@ def beside_baseline(groups: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFram
     return groups.assign(**groups[["patients", "events"]].mask(is_telling))
 
 
-def by_centre(
-    target: Target, risk: pd.Series, centres: pd.Series, heads: Headcount, seed: int
-) -> pd.DataFrame:
-    """AUC and O/E in each large centre of `centre_labels`.
-
-    They are picked by size, since picking by their events would favour a high O/E.
-    """
-    names, codes = centres.cat.categories, centres.cat.codes.to_numpy()
-    expected = np.bincount(codes) * min(target.y.mean(), 1 - target.y.mean())
-    is_large = (expected >= FEWEST_EVENTS) & (heads.each(codes, len(names)) >= heads.smallest)
-    if not is_large.any():
-        return pd.DataFrame()
-    labels = centres.cat.set_categories([*names[is_large], OTHERS]).fillna(OTHERS)
-    table = _by_group(target, risk, labels, MEASURES[:2], heads, 0, seed)
-    return table[table["group"] != OTHERS].rename(columns={"group": "centre"})
-
-
-def across_centres(centres: pd.DataFrame) -> pd.DataFrame:
-    """A random-effects mean of `by_centre`, with the 95% prediction interval for another centre."""
-    from statsmodels.stats.meta_analysis import combine_effects
-
-    pooled = []
-    for (metric, scale), rows in centres.groupby(["metric", "se_scale"], sort=False):
-        forth, back = _SCALES[scale]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            value, error = forth(rows["estimate"].to_numpy()), rows["se"].to_numpy()
-            usable = np.isfinite(value) & np.isfinite(error) & (error > 0)
-            if (count := int(usable.sum())) < FEWEST_POOLED_CENTRES:
-                continue
-            fit = combine_effects(value[usable], error[usable] ** 2, method_re="pm")
-        reach = stats.t.ppf(0.975, count - 2) * np.sqrt(fit.tau2 + fit.var_eff_w_re)
-        pooled.append([metric, count, *back(fit.mean_effect_re + np.array([0, -reach, reach]))])
-    return pd.DataFrame(pooled, columns=["metric", "centres", "estimate", "lower", "upper"])
-
-
 def _thirds(numbers: pd.Series) -> pd.Series:
     cuts = numbers.quantile([1 / 3, 2 / 3], interpolation="lower")
     edges = sorted({float(f"{cut:.3g}" if cut % 1 else f"{cut:.4g}") for cut in cuts})
@@ -123,25 +71,24 @@ def _thirds(numbers: pd.Series) -> pd.Series:
     return pd.cut(numbers, [-np.inf, *edges, np.inf], labels=names)
 
 
-def _letters(place: int) -> str:
-    """A to Z, and then AA."""
-    return (_letters(place // 26 - 1) if place >= 26 else "") + ascii_uppercase[place % 26]
-
-
-def _by_group(
+def by_group(
     target: Target,
-    risk: pd.Series,
+    risks: pd.DataFrame,
     labels: pd.Series,
     metrics: list[str],
     heads: Headcount,
-    fewest_events: int,
     seed: int,
+    fewest_events: int = 0,
+    n_boot: int = DEFAULT_N_BOOT,
 ) -> pd.DataFrame:
+    """Measures in each group, with its counts. If it `is_thin`, they are not yet fit to share."""
     labels = labels.cat.remove_unused_categories()
     names, codes = labels.cat.categories, labels.cat.codes.to_numpy()
     # What is undefined in a small group shows as a blank.
     with collected():
-        table = evaluate(target.y, risk.to_numpy(), metrics, by=codes, seed=seed, **target.design)
+        table = evaluate(
+            target.y, risks, metrics, by=codes, n_boot=n_boot, seed=seed, **target.design
+        )
     everyone, cases, others = (
         heads.take(rows).each(codes[rows], len(names))
         for rows in (codes >= 0, target.y == 1, (target.y == 0) & ~target.is_censored)
@@ -151,9 +98,14 @@ def _by_group(
     no_size = heads.withheld(everyone)
     no_events = is_thin | no_size | heads.withheld(cases) | heads.withheld(others)
     place = table["group"].to_numpy()
-    table.loc[is_thin[place], _NUMBERS] = np.nan
     return table.assign(
         group=names[place],
         patients=blanked(np.bincount(codes), no_size)[place],
         events=blanked(np.bincount(codes, target.y), no_events)[place],
-    )[["group", "patients", "events", "metric", *_NUMBERS, "se_scale"]]
+        is_thin=is_thin[place],
+    )[["model", "group", "patients", "events", "metric", *NUMBERS, "se_scale", "is_thin"]]
+
+
+def shareable(groups: pd.DataFrame) -> pd.DataFrame:
+    """`by_group`, with no measure of a thin group."""
+    return groups.assign(**groups[NUMBERS].mask(groups["is_thin"])).drop(columns="is_thin")

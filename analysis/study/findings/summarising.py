@@ -25,6 +25,7 @@ from analysis.study.findings import (
     subgroups,
 )
 from analysis.study.findings.baseline import baseline_table
+from analysis.study.findings.designs import centres, years
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.reliance import reliance
 from analysis.study.findings.settings import shareable_settings
@@ -91,7 +92,8 @@ def summarise(result: Result) -> Findings:
     known = np.where(held_out.is_censored, -1, held_out.y)
     if judges.each(known, 2).min() >= study.smallest_group:
         measured = _measured(result, judged, challenger)
-        measured |= _curves(result, judged, judges) | _groups(result, judged, judges)
+        measured |= _curves(result, judged, judges) | years.tables(result, judges)
+        measured |= _groups(result, judged, measured["calibration"], judges)
         measured |= imputation.side_by_side(result, judged, judges)
         own = measured["performance"].loc[lambda table: table["model"] == judged]
         risks = result.risks[judged].to_numpy()
@@ -204,10 +206,11 @@ def _patients(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
     outcome = counts.outcomes(result.patients.target)
     keys = ("predictors.", "models.", "subgroups")
     named = (typed.spelt(name) for key, name in named_columns(study, typed) if key.startswith(keys))
-    private = {normalise(name) for name in (study.cluster, study.patient_column) if name}
+    private = {normalise(name) for name in (*_centre_columns(study), study.patient_column) if name}
     names = [name for name in dict.fromkeys(named) if normalise(name) not in private]
     frame = typed.frame[names].select_dtypes(exclude="datetime")
-    groups = counts.described_groups(part if study.split else pd.Series(outcome, part.index), heads)
+    by = part if part.nunique() > 1 else pd.Series(outcome, part.index)
+    groups = counts.described_groups(by, heads)
     imputed = result.imputed.sum(axis="columns")
     return {
         "flow": counts.flow(result.flow, heads),
@@ -220,12 +223,13 @@ def _patients(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
 
 def _events_to_fit(result: Result, best: str) -> pd.DataFrame:
     everyone, fitting = result.patients, result.fitting
-    in_train, held_out = ((result.part == part).to_numpy() for part in (TRAIN, HOLDOUT))
+    in_train = (result.part == TRAIN).to_numpy()
+    is_fitted = in_train | everyone.frame.index.isin(fitting.frame.index)
     fits: dict[str | None, tuple[int, np.ndarray]] = {None: (1, fitting.y)}
     preparations = {task.variable_set: task.preparation for task in tasks(result.study)}
     for name, columns in result.study.predictors.items():
         table = everyone.typed.predictors({column: column for column in columns})
-        used = ~held_out & ~(in_train & table[in_train].isna().all().any())
+        used = is_fitted & ~(in_train & table[in_train].isna().all().any())
         fits[name] = len(learn(table[used], how=preparations[name])["features"]), everyone.y[used]
     risk = result.models[best].combination.apply(fitting.given)
     return sample_size.events_to_fit(fits, sample_size.r_squared(fitting.target, risk))
@@ -271,18 +275,27 @@ def _treat_all(result: Result) -> pd.DataFrame:
     )
 
 
-def _groups(result: Result, judged: str, heads: Headcount) -> dict[str, pd.DataFrame]:
+def _centre_columns(study: Study) -> list[str]:
+    """The columns that name centres. The first is the one whose centres are pooled."""
+    left_out = study.split.column if study.split and study.split.leave_one_out else None
+    return [name for name in (left_out, study.cluster) if name]
+
+
+def _groups(
+    result: Result, judged: str, calibration: pd.DataFrame, heads: Headcount
+) -> dict[str, pd.DataFrame]:
     study, typed, target = result.study, result.holdout.typed, result.holdout.target
     risk, tables = result.risks[judged], {}
     columns = {normalise(name): typed[name] for name in study.subgroups}
-    if study.cluster:
-        centres = subgroups.centre_labels(typed[study.cluster], heads, study.name_centres)
-        if normalise(study.cluster) in columns:
-            columns[normalise(study.cluster)] = centres
-        if target.centre is not None:
-            tables["centres"] = subgroups.by_centre(target, risk, centres, heads, study.seed)
-    if len(tables.get("centres", ())):
-        tables["across_centres"] = subgroups.across_centres(tables["centres"])
+    labels = {
+        normalise(name): centres.centre_labels(typed[name], heads, study.name_centres)
+        for name in _centre_columns(study)
+    }
+    columns = {name: labels.get(name, values) for name, values in columns.items()}
+    if target.centre is not None:
+        risks = result.risks[list(dict.fromkeys([judged, *study.models]))]
+        pooled = next(iter(labels.values()))
+        tables = centres.tables(target, risks, pooled, calibration, heads, study.seed)
     if columns:
         tables["subgroups"] = pd.concat(
             [subgroups.by_subgroup(target, risk, of, heads, study.seed) for of in columns.values()],

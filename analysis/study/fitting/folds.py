@@ -22,12 +22,8 @@ def make_folds(target: Target, seed: int) -> np.ndarray:
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     y, centres, unit = target.y, _centres(target), np.arange(len(target))
-    if min(y.sum(), len(y) - y.sum()) < FEWEST_EVENTS:
-        raise ValueError(
-            f"The fitting rows hold {y.sum()} events among {len(y)} patients. At least "
-            f"{FEWEST_EVENTS} with the event and {FEWEST_EVENTS} without are needed."
-        )
-    count = FOLDS if len(y) <= LARGE else FOLDS_IF_LARGE
+    refuse_few_events(y)
+    count = fold_count(len(y))
     if centres is not None and len(np.unique(centres[y == 1])) >= 2 * count:
         splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(y, y, centres)
     else:
@@ -38,6 +34,41 @@ def make_folds(target: Target, seed: int) -> np.ndarray:
     for number, (_, rows) in enumerate(splits):
         labels[rows] = number
     return labels[unit]
+
+
+def fold_count(rows: int) -> int:
+    """How many folds so many rows are cut into."""
+    return FOLDS if rows <= LARGE else FOLDS_IF_LARGE
+
+
+def refuse_few_events(y: np.ndarray, rows: str = "The fitting rows") -> None:
+    """Stop if these outcomes are too few to cross-validate."""
+    if min(y.sum(), len(y) - y.sum()) < FEWEST_EVENTS:
+        raise ValueError(
+            f"{rows} hold {y.sum()} events among {len(y)} patients. At least "
+            f"{FEWEST_EVENTS} with the event and {FEWEST_EVENTS} without are needed."
+        )
+
+
+def folds_within(target: Target, strata: np.ndarray, seed: int) -> np.ndarray:
+    """Folds with like event rates, dealt so that no stratum's outcomes affect another's folds.
+
+    A patient stays whole, and is dealt with the first of their strata.
+    """
+    unit = _patients(target)
+    stratum = pd.Series(strata).groupby(unit).min().to_numpy()
+    had_event = np.bincount(unit, target.y * (strata == stratum[unit])) > 0
+    order = np.lexsort((np.random.default_rng(seed).random(len(stratum)), had_event, stratum))
+    return order.argsort()[unit] % fold_count(len(target))
+
+
+def even_groups(sizes: np.ndarray, count: int) -> np.ndarray:
+    """Each item's group, of `count` groups of like total size. The largest are placed first."""
+    groups, totals = np.empty(len(sizes), dtype=int), np.zeros(count)
+    for item in np.argsort(-sizes, kind="stable"):
+        groups[item] = totals.argmin()
+        totals[groups[item]] += sizes[item]
+    return groups
 
 
 def independent_units(target: Target) -> np.ndarray:

@@ -2,17 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
-from analysis.study.fitting.folds import make_folds
+from analysis.study.fitting.folds import (
+    FEWEST_CENTRES,
+    even_groups,
+    fold_count,
+    folds_within,
+    make_folds,
+    refuse_few_events,
+)
 from analysis.target import Target
 
 Blocks = frozenset[int]
 HELD_OUT = -1
+# With more centres than this, so many groups of whole centres are left out in turn.
+MOST_ROUNDS = 50
 
 
 @dataclass(frozen=True)
@@ -46,8 +56,14 @@ class Splitter(ABC):
         fits: dict[Blocks, Blocks] = {}
         for left_out, judged in ((self.final, frozenset[int]()), *self.rounds()):
             for blocks in (judged, *self.inner(left_out)):
-                fits[left_out | blocks] = blocks.union(fits.get(left_out | blocks, ()))
+                fit = self.stand_ins.get(left_out | blocks, left_out | blocks)
+                fits[fit] = blocks.union(fits.get(fit, ()))
         return fits
+
+    @cached_property
+    def stand_ins(self) -> dict[Blocks, Blocks]:
+        """Fits that are not made, each with one that leaves out more and serves in its place."""
+        return {}
 
     @property
     def judged(self) -> Blocks:
@@ -73,6 +89,95 @@ class CrossFit(Splitter):
 
     def rounds(self) -> Iterator[tuple[Blocks, Blocks]]:
         return ((fold, fold) for fold in self.folds)
+
+
+@dataclass(frozen=True)
+class Repeated(Splitter):
+    """A block for each combination of a `turn`, in which its rows judge, and a `fold`."""
+
+    turn: np.ndarray
+    fold: np.ndarray
+
+    @property
+    def folds(self) -> list[Blocks]:
+        return [_where(self.fold == number) for number in np.unique(self.fold)]
+
+
+class LeaveOneOut(Repeated):
+    """Each centre, or group of whole centres, judges models fitted and chosen on all the others."""
+
+    @classmethod
+    def of(cls, target: Target, centres: pd.Series, seed: int) -> Self:
+        """Centres are grouped by size alone, so no outcome affects the fits that it judges."""
+        turn = pd.factorize(centres)[0]
+        if not turn.any():
+            raise ValueError(
+                f"split: `leave_one_out` needs two centres or more, and {centres.name!r} holds one."
+            )
+        if turn.max() >= MOST_ROUNDS:
+            turn = even_groups(np.bincount(turn), MOST_ROUNDS)[turn]
+        sizes = np.bincount(turn)
+        for number in range(len(sizes)):
+            refuse_few_events(target.y[turn != number], "split: without one centre, the others")
+        if len(sizes) >= FEWEST_CENTRES and sizes.max() <= len(turn) / 2:
+            fold = even_groups(sizes, fold_count(len(turn)))[turn]
+        else:
+            fold = folds_within(target, turn, seed)
+        return cls(*_blocks(turn, fold))
+
+    def rounds(self) -> Iterator[tuple[Blocks, Blocks]]:
+        return ((_where(self.turn == number),) * 2 for number in np.unique(self.turn))
+
+    @cached_property
+    def stand_ins(self) -> dict[Blocks, Blocks]:
+        """The centres of one fold share their inner fits, which leave out all of that fold."""
+        return {
+            centre | fold: own | fold
+            for centre, _ in self.rounds()
+            for own in self.folds
+            if centre < own
+            for fold in self.folds
+        }
+
+
+@dataclass(frozen=True)
+class Yearly(Repeated):
+    """Each year judges models that were fitted and chosen on the blocks `known` at its start.
+
+    A block whose `turn` is negative never judges.
+    """
+
+    known: np.ndarray
+
+    @classmethod
+    def of(cls, target: Target, year: np.ndarray, known: np.ndarray, seed: int) -> Self:
+        """From the year that each row judges, and the first that may be fitted on it."""
+        return cls(*_blocks(year, folds_within(target, known, seed), known))
+
+    def rounds(self) -> Iterator[tuple[Blocks, Blocks]]:
+        for year in np.unique(self.turn[self.turn >= 0]):
+            yield _where(self.known > year), _where(self.turn == year)
+
+    @property
+    def frozen(self) -> Self:
+        """The one round in which every year judges the models of the first."""
+        return replace(self, turn=np.minimum(self.turn, self.turn[self.turn >= 0].min()))
+
+    @cached_property
+    def fits(self) -> dict[Blocks, Blocks]:
+        fits = super().fits
+        first, _ = next(self.rounds())
+        return fits | {first: fits[first] | self.judged}
+
+
+def _blocks(*keys: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each row's block, for every combination of the keys, and then each key's value by block."""
+    found, blocks = np.unique(np.column_stack(keys), axis=0, return_inverse=True)
+    return blocks, *found.T
+
+
+def _where(chosen: np.ndarray) -> Blocks:
+    return frozenset(np.flatnonzero(chosen).tolist())
 
 
 def make_splitter(target: Target, held_out: np.ndarray, seed: int) -> Splitter:

@@ -15,6 +15,7 @@ from analysis.study.patients.meaning import refuse_ticks
 from analysis.study.patients.outcome import statuses
 from analysis.study.patients.parts import CROSS_FIT, HOLDOUT, TRAIN, UPDATE, divide
 from analysis.study.patients.repeats import names_patients
+from analysis.study.patients.years import Calendar
 from analysis.target import EVENT
 
 KEPT = "Kept"
@@ -96,12 +97,26 @@ def exclude_rows(study: Study, cells: pd.DataFrame, columns: dict[str, Column]) 
             flow.exclude_blanks(f"{role} missing", name, flow.table[name].isna())
     _exclude_unscored(study, flow)
     patient = study.patient_column or (study.cluster if names_patients(study.cluster) else None)
-    if patient and study.split:
-        held_out = (divide(study.split, flow.table)[0] == HOLDOUT).to_numpy()
-        who = flow.table[patient]
-        is_seen = who.isin(who[~held_out].dropna().unique())
-        flow.exclude("Held-out row of a patient who is also fitted on", held_out & is_seen)
+    if patient:
+        _exclude_returns(study, flow, flow.table[patient])
     return flow
+
+
+def _exclude_returns(study: Study, flow: Flow, who: pd.Series) -> None:
+    """No patient may both fit a model and judge it, so each keeps to one side of every split."""
+    if study.split is None:
+        return
+    if study.split.leave_one_out:
+        centre = pd.Series(pd.factorize(flow.table[study.split.column])[0], who.index)
+        is_elsewhere = who.notna() & (centre != centre.groupby(who).transform("first"))
+        flow.exclude("Row of a patient already listed at another centre", is_elsewhere)
+        return
+    part, order = divide(study.split, flow.table)
+    stage = (part == HOLDOUT).astype(int)
+    if study.split.yearly_from and order is not None:
+        stage = pd.Series(Calendar.of(study, order).year, who.index)
+    is_later = stage > stage.groupby(who).transform("min")
+    flow.exclude("Held-out row of a patient who is also fitted on", is_later)
 
 
 def _known_events(study: Study, cells: pd.DataFrame, columns: dict[str, Column]) -> pd.Series:

@@ -16,10 +16,10 @@ TRAIN, UPDATE, HOLDOUT, CROSS_FIT = "train", "update", "holdout", "cross-fit"
 
 def divide(split: Split | None, table: Typed) -> tuple[pd.Series, np.ndarray | None]:
     """Each row's part and, if the split is in time, its date or number."""
-    if split is None:
+    if split is None or split.leave_one_out:
         return pd.Series(CROSS_FIT, table.index, dtype="category", name="part"), None
     values, order = table[split.column], None
-    if split.holdout_from is None:
+    if (first := split.holdout_from or split.yearly_from) is None:
         for label in (*split.update, *split.holdout):
             if not table.holds(split.column, [label]).any():
                 hint = suggestion(label, values.unique())
@@ -27,9 +27,9 @@ def divide(split: Split | None, table: Typed) -> tuple[pd.Series, np.ndarray | N
         held_out = table.holds(split.column, split.holdout)
         updating = table.holds(split.column, split.update) if split.update else ~held_out
     else:
-        order = _times(values, split.holdout_from)
-        held_out = order >= _start(split.holdout_from, order)
-        updating = order >= _start(split.update_from, order) if split.update_from else ~held_out
+        order = _times(values, first)
+        held_out = order >= start_of(first, order)
+        updating = order >= start_of(split.update_from, order) if split.update_from else ~held_out
         if split.update_from and (held_out & ~updating).any():
             raise ValueError("split: `update_from` must come before `holdout_from`.")
     codes = np.where(held_out, 2, np.where(updating, 1, 0))
@@ -56,7 +56,8 @@ def _times(values: pd.Series, bound: str) -> np.ndarray:
         raise
 
 
-def _start(bound: str, times: np.ndarray) -> float | np.datetime64:
+def start_of(bound: str, times: np.ndarray) -> float | np.datetime64:
+    """A bound in the study file, as a date or a number like `times`."""
     is_dated = times.dtype.kind == "M"
     try:
         return as_dates(pd.Series([bound])).to_numpy()[0] if is_dated else float(bound)

@@ -22,6 +22,7 @@ from analysis.study.patients.parts import HOLDOUT as HOLDOUT
 from analysis.study.patients.parts import TRAIN as TRAIN
 from analysis.study.patients.parts import UPDATE as UPDATE
 from analysis.study.patients.parts import divide
+from analysis.study.patients.years import Calendar
 from analysis.target import COMPETING, EVENT, Design, Target
 
 COHORTS = entry_points(group="riskbook.cohorts")
@@ -81,11 +82,21 @@ def load_table(study: Study) -> pd.DataFrame:
     return COHORTS[study.data.cohort].load()(quick=resources.is_quick())
 
 
+def with_cluster(study: Study) -> Study:
+    """The study, with the centres that it leaves out as its `cluster`, unless it names another."""
+    if study.cluster is None and study.split and study.split.leave_one_out:
+        return study.model_copy(update={"cluster": study.split.column})
+    return study
+
+
 def select(study: Study, table: pd.DataFrame | None = None) -> Cohort:
     """Read the study's columns, apply its exclusions, and settle the outcome and the split.
 
     `table` stands in for the study's `data`.
     """
+    study = with_cluster(study)
+    if study.split and study.split.is_repeated and isinstance(study.prevalence, Prevalences):
+        raise ValueError("prevalence: the same patients fit and judge in turn. Give one number.")
     cells = load_table(study) if table is None else table
     is_text = table is None and isinstance(study.data, Path)
     cells = cells if cells.index.is_unique else cells.reset_index(drop=True)
@@ -105,11 +116,15 @@ def select(study: Study, table: pd.DataFrame | None = None) -> Cohort:
     patient = np.arange(len(typed)) if target.patient is None else target.patient
     is_first = ~pd.Series(patient).duplicated().to_numpy()
     meaning.refuse_unclear(study, typed, is_first)
-    typed = _described(study, typed, patient, held_out)
-    meaning.refuse_undefined(study.models, typed)
-    meaning.compare_parts(study, typed, held_out)
+    described = _described(study, typed, patient, held_out)
+    meaning.refuse_undefined(study.models, described)
+    meaning.compare_parts(study, described, held_out)
+    if study.split and study.split.yearly_from and order is not None:
+        part = part.where(Calendar.of(study, order).judged(target), UPDATE)
+        # The saved model is fitted on every year, so it must know the labels of each.
+        described = _described(study, typed, patient, np.zeros_like(held_out))
     _refuse_short_parts(target, part)
-    return Cohort(Patients(frame, typed, target), part, flow.steps(), flow.left_out(), order)
+    return Cohort(Patients(frame, described, target), part, flow.steps(), flow.left_out(), order)
 
 
 def _target(study: Study, table: Typed, held_out: np.ndarray) -> Target:

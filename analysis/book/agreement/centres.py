@@ -1,0 +1,87 @@
+"""Agreement with R on leaving out each centre, and on pooling the centres' results."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.book.agreement.checks import Answers, Check, compared, reference_answers
+from analysis.inference.pooling.meta import meta_analysis
+from analysis.resources import REFERENCE
+from analysis.study.file.spec import Study
+from analysis.study.findings.designs.centres import SCALES
+from analysis.study.running import run_study
+
+MODELS = {"as_published": "a", "recalibrated": "a recalibrated"}
+MEASURES = {
+    "logit_auc": "auc",
+    "log_oe": "oe_ratio",
+    "slope": "calibration_slope",
+    "citl": "calibration_in_the_large",
+}
+CHECKS = {
+    "centres": [
+        Check("centres", "Each centre's measures", "pROC, metamisc", 1e-7, keys="*/estimates/*"),
+        Check("centres", "Their variances", "pROC, metamisc", 1e-7, keys="*/variances/*"),
+        Check("centres", "I², in percent", "metafor", 1e-3, keys="*/i2_percent"),
+        Check("centres", "Pooled measures, τ² and intervals", "metafor", 1e-5),
+        Check("meta_analysis", "Awkward cases: I²", "metafor", 1e-3, keys="*/i2_percent"),
+        Check("meta_analysis", "Awkward cases: the rest", "metafor", 1e-5),
+    ]
+}
+NOT_COMPARED = {
+    "Unpenalised regressions refitted without a centre: our logistic learner is penalised": (
+        "/refitted/*"
+    ),
+    "Other conventions for pooled intervals, Cochran's Q, and the interval of τ²": (
+        "*/k */q */se_* */tau2_interval/* */interval_wald/* */interval_hartung_knapp/* "
+        "*/prediction_k_*"
+    ),
+}
+
+
+def gaps() -> pd.DataFrame:
+    """Rows for `agreement`."""
+    expected, folder = reference_answers("validation"), REFERENCE / "validation"
+    study = {
+        "data": folder / "centres.csv",
+        "outcome": "y",
+        "split": {"column": "centre", "leave_one_out": True},
+        "models": {"a": {"risk": "model_a"}},
+    }
+    result = run_study(Study.model_validate(study))
+    each = result.evaluate(metrics=MEASURES.values(), by=result.cohort["centre"])
+    rows = dict(list(each.groupby(["model", "metric"])))
+    centres = {
+        theirs: {key: _pooled(rows[model, metric]) for key, metric in MEASURES.items()}
+        for theirs, model in MODELS.items()
+    }
+    cases = pd.read_csv(folder / "meta.csv").assign(se_scale="identity").groupby("case")
+    ours = {"centres": centres, "meta_analysis": {name: _pooled(case) for name, case in cases}}
+    for answers in (
+        *expected["meta_analysis"]["values"].values(),
+        *(one for model in expected["centres"]["values"].values() for one in model.values()),
+    ):
+        answers["prediction_floored"] = _floored_prediction(answers)
+    return compared(CHECKS, expected, ours, NOT_COMPARED)
+
+
+def _floored_prediction(answers: Answers) -> list[float]:
+    """The file has the interval with each standard error, and ours takes the larger."""
+    is_floored = answers["se_wald"] > answers["se_hartung_knapp"]
+    return answers["prediction_k_minus_2" + "_wald_se" * is_floored]
+
+
+def _pooled(rows: pd.DataFrame) -> dict[str, Any]:
+    forth, back = SCALES[rows["se_scale"].iloc[0]]
+    values = forth(rows["estimate"].to_numpy())
+    found = meta_analysis(values, rows["se"])
+    return {
+        "estimates": list(values),
+        "variances": list(rows["se"] ** 2),
+        "mean": found["estimate"],
+        "estimate": back(found["estimate"]),
+        "tau2": found["tau2"],
+        "i2_percent": 100 * found["i2"],
+        "interval_hartung_knapp_floored": list(back(found[["lower", "upper"]])),
+        "prediction_floored": list(back(found[["prediction_lower", "prediction_upper"]])),
+    }

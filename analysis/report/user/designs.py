@@ -1,0 +1,73 @@
+"""Sentences on how a model fares across centres and from year to year."""
+
+from analysis.metrics.definitions import METRICS
+from analysis.report import words
+from analysis.study.findings.designs.centres import FEWEST_POOLED
+from analysis.study.findings.designs.years import ALL_YEARS, FROZEN, REFITTED
+from analysis.study.findings.shareable import Findings
+
+# With fewer centres than this, the variance between them is poorly known.
+TRUSTED_POOL = 10
+
+
+def new_centre(found: Findings) -> str:
+    """What to expect of the recommended model in a centre that is not in the study."""
+    pooled = found.tables["across_centres"]
+    rows = pooled[pooled["model"] == found.judged]
+    if rows.empty:
+        return "The recommended model could be measured in too few centres to say."
+    ranges = (
+        f"{METRICS[row.metric].label.replace('Cal', 'cal')} between "
+        f"{words.number(row.prediction_lower, '.2f')} and "
+        f"{words.number(row.prediction_upper, '.2f')}"
+        for row in rows.itertuples()
+    )
+    count = rows["centres"].min()
+    doubt = f" They rest on only {count} centres, so they are rough." * bool(count < TRUSTED_POOL)
+    return (
+        f"In another centre like these, expect the recommended model’s {words.listed(ranges)}. "
+        f"These are approximate 95% prediction intervals.{doubt}"
+    )
+
+
+def centres_left_out(found: Findings) -> str:
+    """Which centres are not pooled, and why."""
+    if "across_centres" not in found.tables:
+        opening = f"Nothing is pooled, since that needs results from {FEWEST_POOLED} centres."
+    elif "centres_left_out" not in found.tables:
+        return "Every centre is in every pooled result."
+    else:
+        opening = "Some centres are left out of one pooled result or more."
+    rows = found.tables.get("centres_left_out")
+    reasons = [] if rows is None else rows.itertuples()
+    counts = (
+        f"{r.reason.capitalize()}: {r.centres} centre{'s' * (r.centres > 1)}." for r in reasons
+    )
+    return " ".join([opening, *counts, "All count in the rest of the report."])
+
+
+def updating_pays(found: Findings) -> list[str]:
+    """The yearly refits against the first year's model, and against each published one."""
+    gains = found.tables["yearly_gains"]
+    gains = gains[gains["year"] == ALL_YEARS].assign(model=lambda rows: rows["reference"])
+    same = set(gains.query("metric == 'log_loss' and estimate == 0 and se == 0")["model"])
+    published = gains["model"].unique()[1:]
+    verdict = words.verdict(gains, FROZEN, "log_loss")
+    if kept := [name for name in published if name in same and FROZEN in same]:
+        first = f"No update was made: “{kept[0]}” was chosen for every year, and never changed."
+    elif FROZEN in same:
+        first = "These data cannot say: no later year had a model that differed from the first."
+    else:
+        answer = {"better than": "Yes", "worse than": "No"}.get(verdict, "Not clearly")
+        first = (
+            f"{answer}. Over all the years, the model {REFITTED} was {verdict} the one {FROZEN}. "
+            f"Its log loss differs by {words.interval(gains, FROZEN, 'log_loss')}, where a "
+            "negative difference favours refitting."
+        )
+    others = (
+        f"In log loss it was {words.verdict(gains, name, 'log_loss')} “{name}”, with a difference "
+        f"of {words.interval(gains, name, 'log_loss')}."
+        for name in published
+        if name not in same
+    )
+    return [first, " ".join(others)]

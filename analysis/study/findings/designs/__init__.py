@@ -1,0 +1,1 @@
+"""Findings across centres, and year by year."""

@@ -1,0 +1,86 @@
+"""Whether refitting every year pays."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.comparison import compare_pairs
+from analysis.notes import collected
+from analysis.study.findings import subgroups
+from analysis.study.findings.disclosure import Headcount
+from analysis.study.fitting.candidates import RECOMMENDED
+from analysis.study.result import Result
+from analysis.target import Target
+
+REFITTED, FROZEN, ALL_YEARS = "refitted yearly", "frozen at the first year", "All years"
+MEASURES = ["auc", "oe_ratio", "log_loss"]
+COMPARED = ["log_loss", "auc"]
+
+
+def tables(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
+    """Each year's measures, its model, and the refits' paired differences from the others."""
+    if result.refits is None:
+        return {}
+    target, year, seed = result.holdout.target, result.refits.year, result.study.seed
+    own = pd.DataFrame({REFITTED: result.risks[RECOMMENDED], FROZEN: result.refits.frozen})
+    risks = own.join(result.risks[list(result.study.models)], rsuffix=" (published)")
+    period = _periods(year, target, heads)
+    each = subgroups.by_group(target, risks, period, MEASURES, heads, seed)
+    # Exact numbers, less those of the years, would count the few who entered as a year ended.
+    step = 1 if heads.smallest == 1 else 2 * heads.smallest
+    gains, models = [], []
+    for name in period.cat.categories:
+        rows = (period == name).to_numpy()
+        gains.append(_gains(target.group(rows), risks[rows], seed).assign(year=name))
+        within = year[rows].drop_duplicates().sort_values()
+        chosen = (_chosen(result.risks[year == one], result.candidates) for one in within)
+        fitted_on = round(result.refits.fitted_on[within.iloc[0]] / step) * step
+        models.append((name, fitted_on, "; ".join(dict.fromkeys(chosen))))
+    gains.append(_gains(_weighted_by_year(target, year), risks, seed).assign(year=ALL_YEARS))
+    return {
+        "years": subgroups.shareable(each).rename(columns={"group": "year"}),
+        "yearly_gains": pd.concat(gains),
+        "yearly_models": pd.DataFrame(models, columns=["year", "fitted_on", "model"]),
+    }
+
+
+def _periods(year: pd.Series, target: Target, heads: Headcount) -> pd.Series:
+    """The years, with neighbours joined until each has enough patients of both outcomes to show."""
+    names, codes = year.cat.categories, year.cat.codes.to_numpy()
+
+    def is_enough(rows: np.ndarray) -> bool:
+        known = rows & ~target.is_censored
+        return min(heads.of(known & (target.y == y)) for y in (0, 1)) >= heads.smallest
+
+    cuts = [0]
+    for end in range(1, len(names)):
+        if is_enough((codes >= cuts[-1]) & (codes < end)) and is_enough(codes >= end):
+            cuts.append(end)
+    spans = pairwise([*cuts, len(names)])
+    labels = [" to ".join(dict.fromkeys([names[start], names[end - 1]])) for start, end in spans]
+    place = np.searchsorted(cuts, codes, side="right") - 1
+    return pd.Series(pd.Categorical.from_codes(place, labels), year.index)
+
+
+def _gains(target: Target, risks: pd.DataFrame, seed: int) -> pd.DataFrame:
+    pairs = [(REFITTED, other) for other in risks.columns[1:]]
+    with collected():
+        return compare_pairs(target.y, risks, pairs, COMPARED, seed=seed, **target.design)
+
+
+def _weighted_by_year(target: Target, year: pd.Series) -> Target:
+    """Later years are censored sooner and have other models, so each year has its own weights."""
+    if not target.is_censored.any():
+        return target
+    weights = np.empty(len(target))
+    for rows in year.groupby(year, observed=True).indices.values():
+        weights[rows] = replace(target.take(rows), prevalence=None).row_weights
+    return replace(target, status=target.y, time=None, horizon=None, sampling_weights=weights)
+
+
+def _chosen(risks: pd.DataFrame, candidates: pd.DataFrame) -> str:
+    """The simplest candidate whose risks in a year are the recommended ones."""
+    names = candidates.sort_values("complexity", kind="stable").index
+    return next(name for name in names if risks[name].equals(risks[RECOMMENDED]))
