@@ -33,7 +33,7 @@ def coverage() -> pd.DataFrame:
 
 def _study(scenario: tuple[int, float], generator: np.random.Generator) -> Iterator[dict[str, Any]]:
     centres, spread = scenario
-    size = np.exp(generator.uniform(*np.log(PATIENTS), centres)).astype(int)
+    size = np.exp(generator.uniform(np.log(PATIENTS[0]), np.log(PATIENTS[1]), centres)).astype(int)
     rate = np.minimum(RATE * np.exp(generator.normal(0, spread, centres)), 0.99)
     events = generator.binomial(size, rate)
     size, rate, events = (values[(events > 0) & (events < size)] for values in (size, rate, events))

@@ -25,7 +25,8 @@ def tables(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
         return {}
     target, year, seed = result.holdout.target, result.refits.year, result.study.seed
     own = pd.DataFrame({REFITTED: result.risks[RECOMMENDED], FROZEN: result.refits.frozen})
-    risks = own.join(result.risks[list(result.study.models)], rsuffix=" (published)")
+    published = result.risks[list(result.study.models)]
+    risks = own.join(published.rename(columns={name: f"{name} (published)" for name in own}))
     period = _periods(year, target, heads)
     each = subgroups.by_group(target, risks, period, MEASURES, heads, seed)
     # Exact numbers, less those of the years, would count the few who entered as a year ended.
