@@ -6,6 +6,7 @@ from .inference.curves import calibration_curve as calibration_curve
 from .inference.curves import decision_curve as decision_curve
 from .inference.delong import paired_delong as paired_delong
 from .inference.evaluation import evaluate as evaluate
+from .inference.monitoring import cusum as cusum
 from .inference.pooling.meta import meta_analysis as meta_analysis
 from .inference.replicate_tests.anova import replicate_tests as replicate_tests
 from .inference.thresholds import threshold_for_specificity as threshold_for_specificity
@@ -15,5 +16,6 @@ from .metrics.goodness_of_fit import spiegelhalter as spiegelhalter
 from .metrics.smoothing import smooth_calibration_error as smooth_calibration_error
 from .models.bayes.bayesian import bayesian_update as bayesian_update
 from .models.combining import combine as combine
+from .models.revision.revising import revise as revise
 from .models.updating import update as update
 from .study.running import run_study as run_study

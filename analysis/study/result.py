@@ -9,6 +9,7 @@ import pandas as pd
 
 import analysis
 from analysis.study.file.spec import Study
+from analysis.study.fitting.splitters import Splitter
 from analysis.study.model import SavedModel
 from analysis.study.patients.rows import Patients
 from analysis.study.patients.years import Calendar
@@ -80,6 +81,8 @@ class Result:
         The name of the best published model recalibrated.
     warnings
         Things that a reader of the results must know.
+    splitter
+        Which of the rows outside the training period fit and judge in each round.
     refits
         With `yearly_from`: each held-out row's year, and its risk from the first year's model.
     """
@@ -98,6 +101,7 @@ class Result:
     recommended: str
     reference: str
     warnings: list[str]
+    splitter: Splitter
     refits: Refits | None = None
 
     @property

@@ -106,6 +106,7 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
         recommended=recommended,
         reference=reference,
         warnings=_leaks(cohort.patients, inputs, ~held_out),
+        splitter=splitter,
         refits=refits,
     )
 

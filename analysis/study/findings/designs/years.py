@@ -11,6 +11,7 @@ from analysis.notes import collected
 from analysis.study.findings import subgroups
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.fitting.candidates import RECOMMENDED
+from analysis.study.imputing import candidate_behind
 from analysis.study.result import Result
 from analysis.target import Target
 
@@ -36,7 +37,7 @@ def tables(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
         rows = (period == name).to_numpy()
         gains.append(_gains(target.group(rows), risks[rows], seed).assign(year=name))
         within = year[rows].drop_duplicates().sort_values()
-        chosen = (_chosen(result.risks[year == one], result.candidates) for one in within)
+        chosen = (candidate_behind(result, RECOMMENDED, (year == one).to_numpy()) for one in within)
         fitted_on = round(result.refits.fitted_on[within.iloc[0]] / step) * step
         models.append((name, fitted_on, "; ".join(dict.fromkeys(chosen))))
     gains.append(_gains(_weighted_by_year(target, year), risks, seed).assign(year=ALL_YEARS))
@@ -79,9 +80,3 @@ def _weighted_by_year(target: Target, year: pd.Series) -> Target:
     for rows in year.groupby(year, observed=True).indices.values():
         weights[rows] = replace(target.take(rows), prevalence=None).row_weights
     return replace(target, status=target.y, time=None, horizon=None, sampling_weights=weights)
-
-
-def _chosen(risks: pd.DataFrame, candidates: pd.DataFrame) -> str:
-    """The simplest candidate whose risks in a year are the recommended ones."""
-    names = candidates.sort_values("complexity", kind="stable").index
-    return next(name for name in names if risks[name].equals(risks[RECOMMENDED]))
