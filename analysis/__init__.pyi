@@ -7,6 +7,7 @@ from .inference.curves import decision_curve as decision_curve
 from .inference.delong import paired_delong as paired_delong
 from .inference.evaluation import evaluate as evaluate
 from .inference.monitoring import cusum as cusum
+from .inference.monitoring import vlad as vlad
 from .inference.pooling.meta import meta_analysis as meta_analysis
 from .inference.replicate_tests.anova import replicate_tests as replicate_tests
 from .inference.thresholds import threshold_for_specificity as threshold_for_specificity

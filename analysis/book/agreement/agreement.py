@@ -14,9 +14,18 @@ def subjects() -> list[ModuleType]:
     To add one, follow `competing`, list it here, and give its topic a section of the book's page.
     """
     # Slow to import, and not needed once the results are cached.
-    from analysis.book.agreement import binary, centres, competing, equations, sample_sizes, yearly
+    from analysis.book.agreement import (
+        binary,
+        centres,
+        competing,
+        equations,
+        imputation,
+        monitoring,
+        sample_sizes,
+        yearly,
+    )
 
-    return [binary, competing, equations, centres, yearly, sample_sizes]
+    return [binary, competing, equations, imputation, centres, yearly, monitoring, sample_sizes]
 
 
 @cached
