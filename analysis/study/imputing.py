@@ -24,7 +24,6 @@ from analysis.study.fitting.candidates import RECOMMENDED, Family
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import tasks
 from analysis.study.fitting.sources import risk_table
-from analysis.study.fitting.splitters import make_splitter
 from analysis.study.model import SavedModel
 from analysis.study.patients.parts import divide
 from analysis.study.patients.references import named_columns
@@ -138,8 +137,7 @@ def _expected_blanks(result: Result, typed: Typed) -> dict[str, pd.Series]:
 def _rounds(result: Result) -> Iterator[pd.Series]:
     """Each round as a split into parts. Rows that neither fit nor judge it are left out."""
     later = (result.part != TRAIN).to_numpy()
-    held_out = (result.part == HOLDOUT).to_numpy()
-    splitter = make_splitter(result.patients.target.take(later), held_out[later], result.study.seed)
+    splitter = result.splitter
     for left_out, judged in splitter.rounds():
         part = pd.Series(TRAIN, result.part.index)
         fits = np.where(splitter.rows(left_out), None, UPDATE)  # type: ignore[call-overload]
