@@ -10,6 +10,7 @@ from analysis.study.findings.designs import centres, years
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.summarising import summarise
 from analysis.study.fitting.splitters import MOST_ROUNDS, LeaveOneOut
+from analysis.study.imputing import imputed_risks
 from analysis.target import Target
 
 BY_SITE = "{column: site, leave_one_out: true}"
@@ -189,3 +190,13 @@ def test_censoring_weights_stay_within_each_year():
     target = Target(np.array([1, 0, 0, 1, 0, 0]), np.array([1, 9, 9, 1, 2, 9]), 5)
     weighted = years._weighted_by_year(target, pd.Series([1, 1, 1, 2, 2, 2]))
     assert weighted.row_weights.tolist() == [1, 1, 1, 1, 0, 2]
+
+
+@pytest.mark.parametrize("split", [BY_SITE, YEARLY])
+def test_imputation_refits_on_each_rounds_own_rows(run, patients, split):
+    table = dated(patients).assign(site=np.arange(1200) % 3)
+    table.loc[[0, 1, 2], "diabetes"] = np.nan
+    models = "{m: {risk: p}, other: {intercept: -2, coefficients: {diabetes: 1}}}"
+    result = run(table, split=split, outcome=FOLLOWED, models=models, imputations=2)
+    copy = imputed_risks(result, ["m recalibrated"], 2)[0]["m recalibrated"]
+    np.testing.assert_allclose(copy, result.risks["m recalibrated"])

@@ -97,8 +97,6 @@ def select(study: Study, table: pd.DataFrame | None = None) -> Cohort:
     study = with_cluster(study)
     if study.split and study.split.is_repeated and isinstance(study.prevalence, Prevalences):
         raise ValueError("prevalence: the same patients fit and judge in turn. Give one number.")
-    if study.split and study.split.is_repeated and study.imputations:
-        raise ValueError("`imputations` cannot be used with `leave_one_out` or `yearly_from`.")
     cells = load_table(study) if table is None else table
     is_text = table is None and isinstance(study.data, Path)
     cells = cells if cells.index.is_unique else cells.reset_index(drop=True)
