@@ -18,6 +18,10 @@ parts:
     numbered: 1
     chapters:
       - file: book/competing-risks
+      - file: book/missing-data
+      - file: book/centres
+      - file: book/yearly
+      - file: book/monitoring
   - caption: Lung cancer, simulated
     numbered: 1
     chapters:

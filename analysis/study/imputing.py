@@ -171,7 +171,7 @@ def _refitted(
         )
         # The study itself has already told of whatever these fits would.
         with collected():
-            models = run_cohort(study, cohort, lambda _: None).models
+            models = run_cohort(study, cohort, lambda _: None, result.fitting.y).models
         yield models
 
 

@@ -14,6 +14,7 @@ from analysis.reading.described.column import Column
 from analysis.reading.described.typed import Typed, formula_labels, with_sources
 from analysis.scores.base import Scored
 from analysis.study.fitting.given import Given
+from analysis.study.fitting.revised import Revised
 from analysis.study.fitting.sources import Learned, Source, risk_table
 
 
@@ -27,6 +28,7 @@ class SavedModel(PlainData):
     combination: Combination
     published: dict[str, Given] = {}
     learners: dict[str, Learned] = {}
+    revisions: dict[str, Revised] = {}
 
     @classmethod
     def of(
@@ -47,21 +49,30 @@ class SavedModel(PlainData):
             combination=combination,
             published={key: one for key, one in used.items() if isinstance(one, Given)},
             learners={key: one for key, one in used.items() if isinstance(one, Learned)},
+            revisions={key: one for key, one in used.items() if isinstance(one, Revised)},
         )
 
     @property
     def sources(self) -> dict[str, Source]:
-        """The published models and learners that it joins."""
-        return {**self.published, **self.learners}
+        """The published models, revisions and learners that it joins."""
+        return {**self.published, **self.revisions, **self.learners}
+
+    @property
+    def given(self) -> dict[str, Given]:
+        """Every published model that it needs, directly or through a revision."""
+        within = (pair for one in self.revisions.values() for pair in one.published.items())
+        return dict(within) | self.published
 
     @property
     def fitted(self) -> Any:
-        """What was fitted: a combination, an update, a score's mapping or a learner."""
+        """What was fitted: a combination, an update, a score's mapping, a revision or a learner."""
         if len(self.combination.members) > 1 or self.combination.scale != "probability":
             return self.combination
         ((name, source),) = self.sources.items()
         if isinstance(source, Learned):
             return source.estimator
+        if isinstance(source, Revised):
+            return source.equation
         return self.combination.updates.get(name, source.mapping)
 
     def predict(self, frame: pd.DataFrame, same_units: bool = False) -> np.ndarray:
@@ -82,11 +93,11 @@ class SavedModel(PlainData):
         present = Names.of(
             [*frame, *(name for name, about in self.columns.items() if about.formula)]
         )
-        needed = (
-            name
-            for one in self.sources.values()
-            for name in one.reads(present if _is_built_in(one) else saved)
-        )
+        readers: list[Source] = [*self.given.values(), *self.learners.values()]
+        needed = [
+            name for one in readers for name in one.reads(present if _is_built_in(one) else saved)
+        ]
+        needed += [name for one in self.revisions.values() for name in one.equation.fill]
         return Typed.read(frame, with_sources(self.columns, needed))
 
     def assess(self, table: Typed, same_units: bool = False) -> Scored:
@@ -109,7 +120,7 @@ class SavedModel(PlainData):
         risks = np.full(len(table), np.nan)
         risks[usable] = self.combination.apply(risk_table(self.sources, table.take(usable)))
         unscored = rows.take(np.isnan(risks[usable]))
-        for key, given in self.published.items() if len(unscored) else ():
+        for key, given in self.given.items() if len(unscored) else ():
             found = given.ineligible(unscored)
             reasons[found.index] = f"{key}: " + found
         return Scored(pd.Series(risks, table.index), pd.Series(reasons, table.index, dtype="str"))

@@ -53,8 +53,10 @@ def run_study(
         return run_cohort(study, cohort, progress or (lambda _: None))
 
 
-def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
-    """As `run_study`, once the patients have been selected."""
+def run_cohort(
+    study: Study, cohort: Cohort, progress: Progress, whole: np.ndarray | None = None
+) -> Result:
+    """As `run_study`, once the patients have been selected. For `whole`, see `Development.of`."""
     study = with_cluster(study)
     in_train, held_out = ((cohort.part == part).to_numpy() for part in (TRAIN, HOLDOUT))
     train, later = cohort.patients.take(in_train), cohort.patients.take(~in_train)
@@ -62,7 +64,9 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
     is_yearly = study.split and study.split.yearly_from
     calendar = Calendar.of(study, order) if is_yearly and order is not None else None
     splitter = _splitter(study, later, held_out[~in_train], calendar)
-    development = Development.of(study.models, tasks(study), train, later, splitter, progress)
+    development = Development.of(
+        study.models, tasks(study), train, later, splitter, progress, study.smallest_group, whole
+    )
     development.fits.update({fit: development.fits[by] for fit, by in splitter.stand_ins.items()})
     choice = development.choose(splitter.final, order)
     if choice.recent is not None:
@@ -75,7 +79,7 @@ def run_cohort(study: Study, cohort: Cohort, progress: Progress) -> Result:
     progress("Chose a model")
 
     learning, recommended = development.learning, choosing.chosen(choice.ranking)
-    sources = choice.candidates.shift({**development.fits[splitter.final].given, **learning.final})
+    sources = choice.candidates.shift(development.sources)
     given = {key: one for key, one in sources.items() if isinstance(one, Given)}
     when = {"horizon": study.outcome.horizon, "unit": study.outcome.unit}
     models = {

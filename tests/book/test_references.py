@@ -82,4 +82,5 @@ def test_the_examples_are_valid():
     blocks = re.findall(r"```yaml\n(.*?)```", page("study-file"), re.DOTALL)
     whole, *parts = (yaml.load(block, yaml.BaseLoader) for block in blocks)
     for part in [{}, *parts]:
-        assert spec.Study.model_validate(whole | part).models.keys() == whole["models"].keys()
+        study = whole | part
+        assert spec.Study.model_validate(study).models.keys() == study["models"].keys()

@@ -91,14 +91,14 @@ def pages(tmp_path, monkeypatch):
 
 
 def test_one_model_is_its_own_reference(tmp_path, pages):
-    shown = pages(findings(tmp_path, learners="logistic"))
+    shown = pages(findings(tmp_path, cohort(6000), learners="logistic"))
     assert "Use “old recalibrated”" in shown["index"]
     assert "its gain over that is zero" in shown["index"]
     assert not {"combining", "groups"} & set(shown)
 
 
 def test_a_bare_score_alone_has_nothing_to_compare(tmp_path, pages):
-    shown = pages(findings(tmp_path, models={"points": {"score": "x"}}, split=None))
+    shown = pages(findings(tmp_path, cohort(500), models={"points": {"score": "x"}}, split=None))
     assert "turned into a risk" in shown["index"]
     assert "nothing to compare it with" in shown["index"]
     assert "everyone was held out in turn" in shown["index"]
@@ -108,7 +108,7 @@ def test_a_bare_score_alone_has_nothing_to_compare(tmp_path, pages):
 def test_a_clearly_better_learner(tmp_path, pages):
     found = findings(tmp_path, predictors=["x", "z"], learners="logistic", subgroups=["site", "x"])
     shown = pages(found)
-    assert "Use “logistic regression (all)”" in shown["index"]
+    assert "Use “revision”" in shown["index"]
     assert "Yes: the recommended model predicts better" in shown["index"]
     assert "site: A" in shown["groups"]
     assert "Held out: blank" in shown["patients"]

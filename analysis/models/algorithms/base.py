@@ -98,7 +98,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: pd.DataFrame, strict: bool = True) -> np.ndarray:
         """The chances of no event and of the event.
 
-        A label that the fitting rows did not hold is an error if `strict`, and otherwise a blank.
+        A label that the fitting rows did not hold is an error if `strict`, or else the commonest.
         """
         risks = frozen.predict(self.parameters(), _table(X), strict)
         return np.column_stack([1 - risks, risks])
@@ -139,7 +139,8 @@ class Learner(ClassifierMixin, BaseEstimator):
                 f"these rows have {counts[1]} with the event and {counts[0]} without."
             )
         # A published score has its own terms, for which no label may be pooled.
-        encoding = learn(X, earlier, None if self.published else self.preparation)
+        how = None if self.published else self.preparation
+        encoding = learn(X, earlier, how, None if patients.patient is None else patient[counted])
         matrix = frozen.design_matrix(encoding, self.published, X)
         return encoding, Rows(
             matrix, y, *whole_patients(y, weights), pd.factorize(patient[counted])[0]

@@ -1,15 +1,17 @@
 """Gradient-boosted trees."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import xgboost
 
 from analysis.models.algorithms.base import Learner, Rows
 from analysis.models.algorithms.calibration import centred, folds, recalibrated
 from analysis.models.frozen.parts import Model, Part
 from analysis.models.frozen.trees import Tree, flatten
+from analysis.threads import one_thread
 
 _LEARNING_RATE = 0.15
 _MAX_ROUNDS = 300
@@ -26,6 +28,17 @@ class XGBoost(Learner):
         "a third of the rows, and they are then grown on all."
     )
     updating = "Recalibrated, then boosting continues in the same way on the new rows."
+
+    @one_thread()
+    def fit_correction(
+        self, start: np.ndarray, X: pd.DataFrame, y: Any, weights: Any = None, patient: Any = None
+    ) -> Self:
+        """Learn what to add to the log-odds `start`. That becomes this learner's log-odds."""
+        self.encoding_, rows = self._prepare(X, y, weights, patient, None)
+        counted = start if weights is None else start[weights > 0]
+        part = self._boost(rows, counted + rows.tilt, at_least=1)
+        self.model_, self.classes_ = {"intercept": 0.0, "parts": [part]}, np.array([0, 1])
+        return self
 
     def _train(self, rows: Rows) -> Model:
         start = np.full(len(rows.y), rows.log_odds)

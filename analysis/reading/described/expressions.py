@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import normalise, suggestion
+from analysis.inputs import logit
 
 MAX_LENGTH = 2_000
 MAX_DEPTH = 30
@@ -36,9 +37,10 @@ _OF_ONE: dict[str, Callable] = {
     "log10": np.log10,
     "exp": np.exp,
     "sqrt": np.sqrt,
+    "logit": lambda risk: np.where((risk >= 0) & (risk <= 1), logit(risk), np.nan),
 }
 _OF_SEVERAL: dict[str, Callable] = {"min": np.minimum, "max": np.maximum}
-FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "rcs")
+FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "rcs", "blank")
 
 Knots = Mapping[str, Sequence[float]]
 
@@ -49,6 +51,7 @@ class Columns(Protocol):
     def __len__(self) -> int: ...
     def __getitem__(self, name: str) -> pd.Series: ...
     def numbers(self, name: str) -> pd.Series: ...
+    def is_blank(self, name: str) -> np.ndarray: ...
     def holds(self, name: str, labels: Iterable[str]) -> np.ndarray: ...
 
 
@@ -79,7 +82,8 @@ class Expression:
     def columns(self) -> list[str]:
         """The columns that it reads."""
         pairs = (*self.labels, *self.details("rcs"))
-        return list(dict.fromkeys([*self.details("column"), *(name for name, _ in pairs)]))
+        named = (*self.details("column"), *self.details("blank"), *(name for name, _ in pairs))
+        return list(dict.fromkeys(named))
 
     def evaluate(self, table: Columns, knots: Knots | None = None) -> np.ndarray:
         """Each row's value. It is NaN where an input is blank or a step is undefined."""
@@ -95,6 +99,8 @@ class Expression:
                 return _finite(table.numbers(name).to_numpy())
             case "is", (name, label):
                 return np.where(table[name].isna(), np.nan, table.holds(name, [label]))
+            case "blank", name:
+                return table.is_blank(name).astype(float)
             case "rcs", (name, number):
                 return spline(table.numbers(name).to_numpy(), knots[normalise(name)], number)
         values = [part._value(table, knots) for part in self.parts]
@@ -239,6 +245,10 @@ class _Parser:
         while self.accept(","):
             parts.append(self.comparison())
         self.expect(")")
+        if name == "blank":
+            if [part.kind for part in parts] != ["column"]:
+                raise self.error("blank takes one column, as in blank(albumin)")
+            return Expression("blank", parts[0].detail)
         if name == "rcs":
             if [part.kind for part in parts] != ["column", "number"] or parts[1].detail % 1:
                 raise self.error("rcs takes a column and the number of the term, as in rcs(age, 1)")

@@ -35,6 +35,8 @@ class Typed:
 
     frame: pd.DataFrame
     columns: dict[str, Column]
+    # The same rows as they were given, if `frame` has had its blanks filled.
+    unfilled: "Typed | None" = None
 
     @classmethod
     def read(
@@ -67,7 +69,9 @@ class Typed:
                 if settled.type == "number":
                     values = values.mask(is_undefined, np.inf)
                 table = type(self)(
-                    table.frame.assign(**{name: values}), table.columns | {name: settled}
+                    table.frame.assign(**{name: values}),
+                    table.columns | {name: settled},
+                    self.unfilled,
                 )
         return table
 
@@ -104,6 +108,10 @@ class Typed:
     def numbers(self, name: str) -> pd.Series:
         """A column as numbers; see `Column.as_numbers`."""
         return self.about(name).as_numbers(self[name])
+
+    def is_blank(self, name: str) -> np.ndarray:
+        """Which rows were given no value."""
+        return (self if self.unfilled is None else self.unfilled)[name].isna().to_numpy()
 
     def holds(self, name: str, labels: Iterable[str]) -> np.ndarray:
         """Which rows hold one of `labels`; see `Column.holds`."""

@@ -15,6 +15,8 @@ FAMILIES = {
     "published": "the published model as it stands, with nothing changed",
     "intercept updated": "the published model with its overall level of risk reset for these data",
     "recalibrated": "the published model with its level and spread of risk reset for these data",
+    "smoothly recalibrated": "the best published model with its risks reset along a curve",
+    "revised": "one equation that leaves the published models only as far as these data support",
     "averaged": "an average of the published models",
     "stacked": "a weighted combination of the published models",
     "regression": "a new regression fitted to these data",
@@ -45,8 +47,8 @@ def which_model(found: Findings) -> list[str]:
         grounds = f"Of {len(candidates)} candidates, it predicted best in cross-validation."
     else:
         grounds = (
-            f"Of {len(candidates)} candidates, it is the simplest that came within noise of the "
-            f"best in cross-validation, which was “{candidates['log_loss'].idxmin()}”."
+            f"Of {len(candidates)} candidates, “{candidates['log_loss'].idxmin()}” did best in "
+            "cross-validation, but its gain was too small or too uncertain to prefer it."
         )
     auc = words.row(found.tables["performance"], found.judged, "auc")
     if found.leaks:

@@ -196,6 +196,7 @@ class Study(Section):
         BY_SHAPE,
     ] = "refuse"
     imputations: Annotated[int, Field(ge=2, le=MAX_IMPUTATIONS)] | None = None
+    save: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = DEFAULT_SEED
 
     @model_validator(mode="after")

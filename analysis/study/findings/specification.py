@@ -24,6 +24,9 @@ def members(saved: SavedModel) -> pd.DataFrame:
     for name, learner in saved.learners.items():
         form = "coefficients below" if _is_linear(learner) else "parameters in the saved model"
         sources[name] = ("learner", f"Fitted to these data; {form}")
+    for name, revised in saved.revisions.items():
+        drawn = (f"{key}: {_published_source(one)[1]}" for key, one in revised.published.items())
+        sources[name] = "revision", ". ".join(["Fitted to these data; coefficients below", *drawn])
     table = saved.describe()
     return table.assign(
         kind=[sources[name][0] for name in table["member"]],
@@ -40,8 +43,10 @@ def coefficients(saved: SavedModel) -> pd.DataFrame:
     and one that ends in `OTHER` for all that are not listed.
     """
     equations: dict[str, list] = {
-        name: list(_published_terms(given).items()) for name, given in saved.published.items()
+        name: list(_published_terms(given).items()) for name, given in saved.given.items()
     }
+    for name, revised in saved.revisions.items():
+        equations[name] = [(term.text, term.coefficient) for term in revised.equation.terms]
     described = Typed(pd.DataFrame(), saved.columns)
     for name, learned in saved.learners.items():
         equations[name] = _learned_terms(learned, described) if _is_linear(learned) else []
@@ -60,14 +65,17 @@ def fills(saved: SavedModel) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["member", "column", "value"])
     shifts = {
         (member, given.model.input_columns.get(name, name)): shift
-        for member, given in saved.published.items()
+        for member, given in saved.given.items()
         for name, shift in given.shifts.items()
     }
     return table.assign(shift=[shifts.get(row[:2], 0.0) for row in rows]) if shifts else table
 
 
 def _fills(saved: SavedModel) -> Iterator[tuple[str, str, str | float | None]]:
-    for member, given in saved.published.items():
+    for member, revised in saved.revisions.items():
+        for name, value in revised.equation.fill.items():
+            yield member, name, value
+    for member, given in saved.given.items():
         for name, value in given.fill.items():
             yield member, given.model.input_columns.get(name, name), value
     for member, one in saved.learners.items():

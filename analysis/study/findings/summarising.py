@@ -33,6 +33,7 @@ from analysis.study.findings.shareable import Findings
 from analysis.study.fitting.candidates import RECOMMENDED, Family
 from analysis.study.fitting.choosing import best_recalibrated
 from analysis.study.fitting.learning import Progress, tasks
+from analysis.study.fitting.sources import risk_table
 from analysis.study.model import SavedModel
 from analysis.study.patients.references import named_columns
 from analysis.study.patients.repeats import names_patients
@@ -231,7 +232,9 @@ def _events_to_fit(result: Result, best: str) -> pd.DataFrame:
         table = everyone.typed.predictors({column: column for column in columns})
         used = is_fitted & ~(in_train & table[in_train].isna().all().any())
         fits[name] = len(learn(table[used], how=preparations[name])["features"]), everyone.y[used]
-    risk = result.models[best].combination.apply(fitting.given)
+    risk = result.models[best].combination.apply(
+        risk_table(result.models[best].sources, fitting.typed)
+    )
     return sample_size.events_to_fit(fits, sample_size.r_squared(fitting.target, risk))
 
 

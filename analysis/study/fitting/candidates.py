@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from analysis.models import combining
@@ -15,9 +16,11 @@ from analysis.study.file.models import PublishedModel
 from analysis.study.fitting.learning import Task
 
 RECOMMENDED = "recommended"
+REVISION = "revision"
 STACK_OF_ALL = "stack of all"
 # Under cross-fitting, folds may disagree on which published model is best.
 BEST_RECALIBRATED = "best published, recalibrated"
+_EVENTS_FOR_MORE = 200
 
 
 class Family(IntEnum):
@@ -26,11 +29,18 @@ class Family(IntEnum):
     PUBLISHED = 0
     INTERCEPT_UPDATED = 1
     RECALIBRATED = 2
-    AVERAGED = 3
-    STACKED = 4
-    REGRESSION = 5
-    MACHINE_LEARNING = 6
-    ENSEMBLE = 7
+    SMOOTHLY_RECALIBRATED = 3
+    AVERAGED = 4
+    STACKED = 5
+    REVISED = 6
+    REGRESSION = 7
+    MACHINE_LEARNING = 8
+    ENSEMBLE = 9
+
+    @property
+    def is_equation(self) -> bool:
+        """Whether a reader could work out its risks from a printed page."""
+        return self <= Family.REGRESSION
 
     @property
     def label(self) -> str:
@@ -95,6 +105,37 @@ def from_learners(tasks: list[Task]) -> Fitted:
         if len(members) > 1:
             found.append((name, Family.ENSEMBLE, combining.mean(members, "log")))
     return _named(found)
+
+
+def revisions(models: Mapping[str, PublishedModel], tasks: list[Task], y: np.ndarray) -> Fitted:
+    """The revision. With events enough, also the best model's smooth recalibration, and boosting.
+
+    Each one's last member is the source that is fitted for it. A bare score on its own has nothing
+    to revise but its mapping.
+    """
+
+    def free(name: str) -> str:
+        return free(f"{name} (local)") if name in models else name
+
+    revision = free(REVISION)
+    is_score_alone = not tasks and [model.is_score for model in models.values()] == [True]
+    found = {} if is_score_alone else {revision: (Family.REVISED, _alone(revision))}
+    if np.bincount(y).min() < _EVENTS_FOR_MORE:
+        return found
+    which = "best published," if len(models) > 1 else next(iter(models))
+    smooth = free(f"{which} smoothly recalibrated")
+    found[smooth] = Family.SMOOTHLY_RECALIBRATED, _alone(smooth)
+    if any(task.key == "xgboost" for task in tasks):
+        members = {revision: 1.0, free("XGBoost correction"): 1.0}
+        boosted = Combination(scale="log_odds", members=members)
+        found[free("XGBoost from revision")] = Family.MACHINE_LEARNING, boosted
+    return found
+
+
+def best_alone(fitted: Fitted, risks: pd.DataFrame, outcomes: Outcomes) -> str:
+    """The published model that suits these rows best, once it is recalibrated."""
+    lines = [one for family, one in fitted.values() if family == Family.RECALIBRATED]
+    return max(lines, key=lambda one: outcomes.log_likelihood(one.apply(risks))).needed[0]
 
 
 def refuse_clashes(models: Mapping[str, PublishedModel], tasks: list[Task]) -> None:

@@ -12,7 +12,8 @@ from analysis.study.fitting import candidates, choosing
 from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED, Fitted
 from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Learning, Progress, Task, learn
-from analysis.study.fitting.sources import risk_table
+from analysis.study.fitting.revising import Reviser
+from analysis.study.fitting.sources import Source, risk_table
 from analysis.study.fitting.splitters import Blocks, Splitter
 from analysis.study.fitting.validation import Choice, Validation
 from analysis.study.patients.rows import Patients
@@ -35,6 +36,7 @@ class Development:
     splitter: Splitter
     fits: dict[Blocks, Fit]
     learning: Learning
+    revised: dict[str, Source]
 
     @classmethod
     def of(
@@ -45,10 +47,18 @@ class Development:
         later: Patients,
         splitter: Splitter,
         progress: Progress,
+        smallest_group: int,
+        whole: np.ndarray | None = None,
     ) -> Self:
-        """Make the splitter's fits."""
+        """Make the splitter's fits.
+
+        To refit part of a study with the same candidates, give the outcomes of its `whole` fit.
+        """
         candidates.refuse_clashes(models, planned)
-        fits, outcomes = {}, {}
+        y = later.y[~splitter.rows(splitter.final)] if whole is None else whole
+        revisions = candidates.revisions(models, planned, y)
+        reviser = Reviser.of(revisions, planned, later, smallest_group)
+        fits, outcomes, revised = {}, {}, {}
         previous: dict[str, Given] = {}
         risks = pd.DataFrame(index=later.frame.index)
         for fit, unseen in splitter.fits.items():
@@ -61,14 +71,22 @@ class Development:
                 risks[key] = risk
             previous = given
             fitted = candidates.from_published(models, risks[seen], outcomes[fit])
-            fitted |= candidates.from_learners(planned)
-            fits[fit] = Fit(given, fitted, risks[splitter.rows(unseen)])
-        progress("Updated and combined the published models")
+            best = candidates.best_alone(fitted, risks[seen], outcomes[fit])
+            judged = splitter.rows(unseen)
+            revised[fit], found = reviser.fit(given, best, risks, outcomes[fit], seen, judged)
+            fitted |= revisions | candidates.from_learners(planned)
+            fits[fit] = Fit(given, fitted, risks[judged].assign(**found))
+        progress("Updated, combined and revised the published models")
         learning = learn(planned, train, later, splitter, outcomes, progress)
         for name, learned in learning.unseen.items():
             for fit, values in learned.items():
                 fits[fit].unseen[name] = values
-        return cls(later, splitter, fits, learning)
+        return cls(later, splitter, fits, learning, revised[splitter.final])
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        """What the final candidates draw on."""
+        return {**self.fits[self.splitter.final].given, **self.revised, **self.learning.final}
 
     def choose(self, left_out: Blocks, order: np.ndarray | None) -> Choice:
         """The candidates and their ranking, using no outcome from `left_out`.
@@ -84,6 +102,7 @@ class Development:
             [self.splitter.rows(fold)[rows] for fold in inner],
             scores=[key for key, given in whole.given.items() if given.mapping],
             learners=list(learners),
+            revisions=list(self.revised),
         )
         partial = [self.fits[left_out | fold].fitted for fold in inner]
         return validation.choose(whole.fitted, partial, None if order is None else order[rows])

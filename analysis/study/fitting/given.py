@@ -166,7 +166,9 @@ class Given(PlainData):
     def _filled_table(self, table: Typed) -> Typed:
         if not (names := self.fills(table)):
             return table
-        filled = Typed(self._complete_inputs(table), {name: table.about(name) for name in names})
+        filled = Typed(
+            self._complete_inputs(table), {name: table.about(name) for name in names}, table
+        )
         return filled.deriving(with_sources(table.columns, self.reads(table)))
 
     def _scored(self, table: Typed) -> Scored:

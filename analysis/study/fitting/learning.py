@@ -9,6 +9,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from analysis.columns import Names
+from analysis.inputs import logit
 from analysis.models.encoding import Preparation
 from analysis.models.fitting import Outcomes
 from analysis.models.learners import LEARNERS, make_learner
@@ -45,6 +46,11 @@ class Task:
     def table(self, typed: Typed) -> pd.DataFrame:
         """The learner's predictors."""
         return predictor_table(typed, self.columns, self.prior)
+
+    def correction(self, start: np.ndarray, table: pd.DataFrame, outcomes: Outcomes) -> Learned:
+        """What boosting adds to the log-odds of the risks `start`."""
+        learner = self.fresh().fit_correction(logit(start), table, *_arguments(outcomes))
+        return Learned.of(learner, self.columns)
 
     def fresh(self) -> Any:
         """The learner, ready to fit."""

@@ -10,13 +10,14 @@ import pandas as pd
 from analysis.models.fitting import Outcomes
 from analysis.models.formula import Combination, Update, updated
 from analysis.study.fitting.candidates import Fitted
+from analysis.study.fitting.revised import Revised
 from analysis.study.fitting.sources import Learned, Source
 from analysis.target import Target
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Fitted candidates, and what is added to the log-odds of their learners and bare scores."""
+    """Fitted candidates, and what is added to the log-odds of their local sources."""
 
     fitted: Fitted
     shifts: dict[str, float] = field(default_factory=dict)
@@ -46,6 +47,10 @@ class Candidates:
         for name, change in self.shifts.items():
             if isinstance(source := sources[name], Learned):
                 moved[name] = Learned.of(source.estimator.shifted(change), source.columns)
+            elif isinstance(source, Revised):
+                moved[name] = source.model_copy(
+                    update={"equation": source.equation.shifted(change)}
+                )
             elif source.mapping:
                 moved[name] = source.model_copy(update={"mapping": source.mapping.shifted(change)})
         return moved

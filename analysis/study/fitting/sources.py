@@ -1,4 +1,4 @@
-"""What a candidate draws on: published models, and learners."""
+"""What a candidate draws on: published models, revisions and learners."""
 
 from collections.abc import Container, Mapping
 from typing import Any, Self
@@ -13,6 +13,7 @@ from analysis.plain import PlainData
 from analysis.reading.described.typed import Typed
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.fitting.given import Given, built_in_inputs
+from analysis.study.fitting.revised import Revised
 
 
 class Learned(PlainData):
@@ -65,7 +66,7 @@ class Learned(PlainData):
         return frozen.plain(learner)
 
 
-Source = Given | Learned
+Source = Given | Learned | Revised
 
 
 def risk_table(sources: Mapping[str, Source], table: Typed) -> pd.DataFrame:

@@ -31,6 +31,7 @@ class Validation:
     folds: list[np.ndarray]
     scores: list[str]
     learners: list[str]
+    revisions: list[str]
 
     def choose(self, whole: Fitted, partial: list[Fitted], order: np.ndarray | None) -> Choice:
         """Finish and rank the candidates, as fitted on all these rows and without each fold."""
@@ -45,7 +46,7 @@ class Validation:
 
         recent = era == era.max()
         fits = [
-            fit.levelled(*self._among(rows & recent), self.scores + self.learners)
+            fit.levelled(*self._among(rows & recent), self.scores + self.learners + self.revisions)
             for fit, rows in zip(fits, seen, strict=True)
         ]
         risks = without_past_levels(self._risks(fits[1:]), self.target, era)
@@ -58,7 +59,9 @@ class Validation:
         if not self.learners:
             return Candidates(fitted)
         sources, outcomes = self._among(rows)
-        stack = combining.stack(outcomes, sources, tells_of_duplicates=False)
+        stack = combining.stack(
+            outcomes, sources.drop(columns=self.revisions), tells_of_duplicates=False
+        )
         return Candidates(fitted | {STACK_OF_ALL: (Family.ENSEMBLE, stack)})
 
     def _risks(self, partial: list[Candidates]) -> pd.DataFrame:

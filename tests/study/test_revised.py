@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+
+from analysis import run_study
+from analysis.study.file.spec import Study
+from analysis.study.fitting import choosing
+from analysis.study.fitting.candidates import Family
+from analysis.study.imputing import imputed_risks
+from analysis.study.saved import load_model, save_model
+from analysis.target import Target
+
+SETTINGS = {
+    "data": "simulated",
+    "outcome": "died",
+    "split": {"column": "part", "holdout": ["new"]},
+    "models": {"old": {"risk": "old"}, "points": {"score": "points"}, "idle": {"risk": "idle"}},
+    "predictors": {"few": ["age"], "more": ["blood urea", "ward"]},
+    "learners": ["logistic", "xgboost"],
+}
+
+
+def run(table, **keys):
+    return run_study(Study.model_validate(SETTINGS | keys), table=table)
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng, size = np.random.default_rng(0), 6000
+    table = pd.DataFrame(
+        {
+            "old": expit(rng.normal(-2, 1, size)),
+            "idle": expit(rng.normal(-2, 1, size)),
+            "points": rng.integers(0, 9, size),
+            "age": rng.normal(60, 10, size).round(),
+            "blood urea": rng.lognormal(2, 0.6, size),
+            "ward": rng.choice(["A", "B", "St John's"], size, p=[0.5, 0.3, 0.2]),
+            "part": np.where(np.arange(size) < 5000, "local", "new"),
+        }
+    )
+    is_blank = rng.random(size) < 0.1
+    truth = logit(table["old"]) + 0.2 * table["points"] + 0.04 * (table["age"] - 60) + is_blank
+    truth += np.abs(np.log(table["blood urea"]) - 2) - (table["ward"] == "St John's")
+    table["blood urea"] = table["blood urea"].mask(is_blank)
+    return table.assign(died=(rng.random(size) < expit(truth)).astype(int))
+
+
+@pytest.fixture(scope="module")
+def result(table):
+    return run(table)
+
+
+def test_the_revision_draws_on_every_set_and_demands_only_what_it_uses(result, tmp_path):
+    assert result.recommended == "revision"
+    save_model(result, tmp_path)
+    model, frame = load_model(tmp_path), result.holdout.frame
+    assert set(model.columns) == {"old", "points", "age", "blood urea", "ward"}
+    assert model.predict(frame.drop(columns="idle")) == pytest.approx(result.risks["revision"])
+    is_equation = result.candidates["is_equation"]
+    assert is_equation["revision"] and not is_equation["XGBoost from revision"]
+
+
+def test_the_printed_equation_typed_into_a_study_gives_the_same_risks(result, table):
+    fitted = result.models["revision"].fitted
+    terms = fitted.equation.set_index("term")["coefficient"].to_dict()
+    assert {"logit(old)", "points", "blank(`blood urea`)", '(ward == "St John\'s")'} <= set(terms)
+    typed = {"intercept": terms.pop("intercept"), "coefficients": terms}
+    again = run(table, models={"typed": typed}, predictors={}, learners=None)
+    given = again.models["typed"].published["typed"]
+    given = given.model_copy(update={"fill": given.fill | fitted.fill, "shifts": {}})
+    assert given.risks(again.holdout.typed) == pytest.approx(result.risks["revision"], abs=1e-12)
+
+
+def test_boosting_that_starts_from_the_revision_keeps_what_the_models_know(result):
+    loss = result.candidates["log_loss"]
+    assert loss["XGBoost from revision"] == pytest.approx(loss["revision"], rel=0.005)
+    assert loss["XGBoost from revision"] < 0.95 * loss["XGBoost (more)"]
+
+
+def test_a_bent_model_is_beaten_only_once_it_is_straightened(table):
+    bent = expit(np.maximum(logit(table["old"]), -2) * 2 + 2)
+    died = (np.random.default_rng(1).random(len(table)) < bent).astype(int)
+    only = {"models": {"old": {"risk": "old"}}, "predictors": {}, "learners": None}
+    assert run(table.assign(died=died), **only).reference == "old smoothly recalibrated"
+    assert run(table, **only).reference == "old recalibrated"
+
+
+def test_a_refit_on_fewer_events_keeps_the_studys_candidates(table):
+    table = table[: np.searchsorted(table["died"].cumsum(), 210)]
+    result = run(table, split=None, predictors=["blood urea"], learners=["logistic"])
+    (risks,) = imputed_risks(result, ["best published, smoothly recalibrated"], 1)
+    assert risks.iloc[:, 0].mean() == pytest.approx(table["died"].mean(), abs=0.02)
+
+
+def test_a_published_model_may_be_called_revision(table):
+    result = run(table[4500:], models={"revision": {"risk": "old"}}, learners=["logistic"])
+    assert result.risks["revision"].equals(result.holdout.frame["old"])
+    assert result.candidates.loc["revision (local)", "family"] == "revised"
+
+
+@pytest.mark.parametrize(
+    ("size", "error", "family", "winner"),
+    [
+        (100_000, 0.2, Family.MACHINE_LEARNING, "revision"),
+        (100_000, 0.5, Family.MACHINE_LEARNING, "exact"),
+        (100_000, 0.2, Family.REGRESSION, "exact"),
+        (100, 0.3, Family.REGRESSION, "revision"),
+        (100_000, 0.0, Family.PUBLISHED, "exact"),
+    ],
+)
+def test_the_revision_yields_only_to_a_clear_gain_that_matters(size, error, family, winner):
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0.05, 0.6, size)
+    risks = pd.DataFrame({"revision": expit(logit(truth) + error), "exact": truth})
+    target = Target((rng.random(size) < truth).astype(int))
+    ranking = choosing.rank(target, risks, {"revision": Family.REVISED, "exact": family})
+    assert choosing.chosen(ranking) == winner
