@@ -55,3 +55,5 @@ def test_build(riskbook, tmp_path):
     run(riskbook, "build", "--quick", cwd=tmp_path)
     built = {page.stem for page in (tmp_path / "_build" / "html").glob("*.html")}
     assert {chapter.stem for chapter in (ROOT / "book").glob("*.md")} <= built
+    notebook = shutil.copy(tmp_path / "_build/html/notebooks/competing-risks.ipynb", tmp_path)
+    run(riskbook.with_name("jupyter-execute"), notebook, cwd=tmp_path)

@@ -68,7 +68,9 @@ def test_a_page_shows_each_value_as_it_stood_and_comes_with_its_notebook(tmp_pat
     assert (html / "tables" / "toy.csv").read_text() == "1"
     cells = json.loads((html / "notebooks" / "index.ipynb").read_bytes())["cells"]
     printed, value = cells[1]["outputs"]
-    assert (printed["text"], value["data"]) == (["printed\n"], {"text/plain": ["42"]})
+    assert (printed["text"], value["data"]) == ("printed\n", {"text/plain": "42"})
+    assert cells[2]["source"] == r"It was \<first\>; see the other page."
+    assert cells[4]["source"] == "It is second."
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,6 @@ def _fill(notebook: Any, outputs: Iterator[list[Output]]) -> None:
         if cell.cell_type == "code":
             cell.update(outputs=next(outputs), execution_count=next(numbers))
         elif expressions := code_in(cell):
-            # Where JupyterLab's MyST extension looks for the values in the prose.
             cell.metadata["user_expressions"] = [
                 {"expression": expression, "result": _result(next(outputs))}
                 for expression in expressions

@@ -1,4 +1,4 @@
-"""What riskbook adds to Jupyter Book: its styles, and the values of `{eval}` in executed pages."""
+"""What riskbook adds to Jupyter Book: styles, the values of `{eval}`, and plain notebooks."""
 
 import json
 from pathlib import Path
@@ -8,6 +8,8 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
+
+from analysis.report.render.plain_notebooks import Notebooks
 
 _VALUES = "riskbook_values"
 
@@ -38,6 +40,16 @@ class _Value(SphinxRole):
 
 def _configure(app: Sphinx, config: Any) -> None:
     config.html_static_path.append(str(Path(__file__).parent / "static"))
+    # Jupyter Book always loads Thebe, which we do not use, and whose script is then declared twice.
+    for event in ("env-before-read-docs", "doctree-resolved"):
+        for listener in app.events.listeners[event][:]:
+            if listener.handler.__module__ == "sphinx_thebe":
+                app.disconnect(listener.id)
+
+
+def _add_search_script(app: Sphinx, page: str, *_: object) -> None:
+    if page == "search":
+        app.add_js_file("excerpts.js")
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
@@ -46,5 +58,9 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_role("eval", _Value(), override=True)
     app.connect("config-inited", _configure)
     app.connect("source-read", _read_values)
+    app.connect("html-page-context", _add_search_script)
+    notebooks = Notebooks()
+    app.connect("doctree-resolved", notebooks.collect)
+    app.connect("build-finished", notebooks.write)
     app.add_css_file("riskbook.css", priority=900)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

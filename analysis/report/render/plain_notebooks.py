@@ -1,0 +1,168 @@
+"""The notebooks that readers download, with their prose as Sphinx resolved it, in plain Markdown.
+
+JupyterLab knows nothing of MyST, so each notebook also lists the terms and works that it cites.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from html import escape
+from itertools import groupby
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>$|&~#]")
+_WITH_ROLES = re.compile(r"<p>[^<]*\{[a-z:]+\}`[^<]*</p>")
+_FOLDED = {"hide-input", "hide-cell", "remove-input"}
+_AROUND = {nodes.emphasis: "*{}*", nodes.strong: "**{}**", nodes.term: "**{}**\n\n"}
+_UNSEEN = (nodes.Invisible, nodes.label, nodes.system_message)
+
+
+class Notebooks:
+    """Collects each page as it is resolved, and writes the notebooks once all are."""
+
+    def __init__(self) -> None:
+        self.pages: dict[str, tuple[Any, list[str]]] = {}
+        self.entries: dict[str, tuple[str, str]] = {}
+
+    def collect(self, app: Sphinx, tree: nodes.document, page: str) -> None:
+        """Note a page's cells, and what it defines for other pages."""
+        writer = _Writer(app, page)
+        for work in tree.findall(nodes.citation):
+            self.entries[f"{page}.html#{work['ids'][0]}"] = "References", writer.inside(work)
+        for term in tree.findall(nodes.term):
+            for name in term["ids"]:
+                meaning = writer.inside(term.parent[-1])
+                self.entries[f"{page}.html#{name}"] = "Terms", f"**{term.astext()}.** {meaning}"
+        if (path := Path(app.env.doc2path(page))).suffix == ".ipynb":
+            notebook, writer = json.loads(path.read_bytes()), _Writer(app, page)
+            notebook["cells"] = list(writer.cells(tree, notebook["cells"]))
+            self.pages[page] = notebook, writer.links
+
+    def write(self, app: Sphinx, error: Exception | None) -> None:
+        """Replace each notebook that MyST-NB wrote, and its copy among the downloads."""
+        for page, (notebook, links) in self.pages.items():
+            cited = sorted({self.entries[link] for link in links if link in self.entries})
+            for heading, entries in groupby(cited, lambda entry: entry[0]):
+                notebook["cells"].append(f"## {heading}\n\n" + "".join(text for _, text in entries))
+            notebook["cells"] = _joined(notebook["cells"])
+            notebook["metadata"].pop("source_map", None)
+            notebook["metadata"].pop("jupytext", None)
+            html, name = Path(app.outdir), f"{page}.ipynb"
+            for path in (
+                html.parent / "jupyter_execute" / name,
+                *html.glob(f"_downloads/*/{name}"),
+            ):
+                path.write_text(json.dumps(notebook, indent=1), encoding="utf-8")
+
+
+def _joined(pieces: list[Any]) -> list[Any]:
+    """Code cells as they are, and each run of prose between them as one cell."""
+    cells: list[Any] = []
+    for is_prose, run in groupby(filter(None, pieces), lambda piece: isinstance(piece, str)):
+        prose, found = {"cell_type": "markdown", "metadata": {}}, list(run)
+        cells += [prose | {"source": "".join(found).strip()}] if is_prose else found
+    return [cell | {"id": f"cell-{place}"} for place, cell in enumerate(cells)]
+
+
+@dataclass
+class _Writer:
+    app: Sphinx
+    page: str
+    links: list[str] = field(default_factory=list)
+
+    def cells(self, parent: Any, originals: list[Any]) -> Iterator[Any]:
+        """Pieces of prose, and code cells."""
+        for node in parent.children:
+            if isinstance(node, nodes.section):
+                yield from self.cells(node, originals)
+            elif node.get("nb_element") == "cell_code":
+                yield from self._code(node, originals[node["cell_index"]])
+            elif "notebook-link" not in node["classes"]:
+                yield self.written(node)
+
+    def _code(self, node: Any, cell: Any) -> Iterator[Any]:
+        if _FOLDED & {*cell["metadata"].get("tags", [])}:
+            cell["metadata"]["jupyter"] = {"source_hidden": True}
+        forms = [output["data"] for output in cell["outputs"] if "data" in output]
+        for form in forms:
+            if "text/html" in form:
+                form.pop("text/markdown", None)
+        for shown in node.findall(lambda inner: isinstance(inner, nodes.table | nodes.figure)):
+            numbers = self.app.env.toc_fignumbers.get(self.page, {}).get(shown.tagname, {})
+            for name in numbers.keys() & shown["ids"]:
+                # In the prose, the number outlasts a new run of the cell.
+                yield f"**{shown.tagname.capitalize()} {'.'.join(map(str, numbers[name]))}**\n\n"
+                caption = shown.next_node(lambda inner: inner.tagname in ("caption", "title"))
+                self._resolve(caption, forms[-1])
+        yield cell
+
+    def _resolve(self, caption: Any, form: dict[str, str]) -> None:
+        """Fill in the roles of an output's caption, and note what they cite."""
+        self.inside(caption)
+        words = "".join(part.astext() for part in caption if part.tagname != "download_reference")
+        if "text/html" in form:
+            resolved = f"<p>{escape(words.strip())}</p>"
+            form["text/html"] = _WITH_ROLES.sub(lambda _: resolved, form["text/html"], count=1)
+
+    def inside(self, node: Any) -> str:
+        """The Markdown of a node's children."""
+        return "".join(map(self.written, node.children))
+
+    def written(self, node: Any) -> str:
+        """The Markdown of a node. One with no Markdown form gives its content."""
+        match node:
+            case nodes.Text():
+                return _MARKUP.sub(r"\\\g<0>", node.astext()).replace("\n", " ")
+            case nodes.raw():
+                return node.astext()
+            case nodes.literal():
+                return f"`{node.astext()}`"
+            case nodes.math():
+                return f"${node.astext()}$"
+            case nodes.math_block():
+                tag = rf" \tag{{{node['number']}}}" if node.get("number") else ""
+                return f"$$\n{node.astext().strip()}{tag}\n$$\n\n"
+            case nodes.literal_block():
+                return f"```{node.get('language', '')}\n{node.astext().rstrip()}\n```\n\n"
+            case nodes.title() if isinstance(node.parent, nodes.section):
+                return f"{'#' * _depth(node.parent)} {self.inside(node)}\n\n"
+            case nodes.title() | nodes.rubric():
+                return f"**{self.inside(node)}**\n\n"
+            case nodes.paragraph():
+                return f"{self.inside(node)}\n\n"
+            case nodes.reference():
+                return self._link(node)
+            case nodes.list_item():
+                mark = "1. " if isinstance(node.parent, nodes.enumerated_list) else "-  "
+                return mark + indent(self.inside(node), "   ").lstrip()
+            case nodes.row():
+                row = f"| {' | '.join(self.inside(entry).strip() for entry in node)} |\n"
+                return row + (f"{'|:--' * len(node)}|\n" * isinstance(node.parent, nodes.thead))
+            case nodes.table():
+                return f"{self.inside(node)}\n"
+            case nodes.Admonition() | nodes.block_quote():
+                return indent(self.inside(node).strip(), "> ", lambda _: True) + "\n\n"
+        if isinstance(node, _UNSEEN):
+            return ""
+        return _AROUND.get(type(node), "{}").format(self.inside(node))
+
+    def _link(self, node: Any) -> str:
+        """A link to the web or to a notebook. Any other place is named, with no link."""
+        text, target = self.inside(node), node.get("refuri", "")
+        if "://" in target:
+            return f"[{text}](<{target}>)"
+        self.links.append(target)
+        page = target.partition("#")[0].removesuffix(".html")
+        if page not in ("", self.page) and str(self.app.env.doc2path(page)).endswith(".ipynb"):
+            return f"[{text}]({page}.ipynb)"
+        return text
+
+
+def _depth(section: Any) -> int:
+    return 1 + _depth(section.parent) if isinstance(section, nodes.section) else 0
