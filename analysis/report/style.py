@@ -21,6 +21,8 @@ WIDTH_INCHES = 7.0
 # Okabe and Ito's palette, with an indigo in place of its yellow, which is faint on white.
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, INDIGO, BLACK, GREY = "#E69F00", "#56B4E9", "#332288", "#000000", "#777777"
+# For methods that share a figure with all of those.
+WINE, OLIVE, BROWN = "#882255", "#999933", "#8C510A"
 PALETTE = [BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INDIGO]
 
 SOLID, DASHED, DOTTED, DASH_DOT = "-", "--", ":", "-."
@@ -34,6 +36,7 @@ _FIXED = {
     "bma": (PURPLE, SOLID),
     "stack": (INDIGO, SOLID),
     "stack of all": (INDIGO, DASH_DOT),
+    "revision": (BROWN, SOLID),
     "geometric mean": (GREY, SOLID),
     "use as is": (BLUE, SOLID),
     "recalibrate": (BLUE, DASHED),
@@ -45,7 +48,7 @@ _FIXED = {
     "new patients alone": (GREEN, DOTTED),
     "predict 10-year": (PURPLE, SOLID),
     "loges-esii-a": (GREY, DASH_DOT),
-    "bayesian update pair": (VERMILION, DASH_DOT),
+    "bayesian update pair": (WINE, DASH_DOT),
     "loges-o": (BLUE, DASH_DOT),
     "esii-o": (VERMILION, DASH_DOT),
 }
@@ -53,10 +56,10 @@ _LEARNERS = {
     "logistic": SKY,
     "neural": PURPLE,
     "random forest": GREEN,
-    "weighted svm": INDIGO,
-    "svm": INDIGO,
+    "weighted svm": OLIVE,
+    "svm": OLIVE,
     "xgboost": ORANGE,
-    "bayesian": VERMILION,
+    "bayesian": WINE,
     "ensemble": GREY,
 }
 _UPDATES = {" recalibrated": DASHED, " intercept-updated": DOTTED}
