@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book quick test browser-test lowest-test reproduce lab clean
+.PHONY: book quick pdf test browser-test lowest-test reproduce lab clean
 
 book: .venv/.installed
 	$(BIN)/riskbook build
 
 quick: .venv/.installed
 	$(BIN)/riskbook build --quick
+
+# Needs Chromium or Chrome, on the PATH or named in CHROMIUM.
+pdf: book
+	$(BIN)/python -m analysis.book.pdf _build/html _build/riskbook.pdf
 
 test: .venv/.installed
 	$(BIN)/ruff check .

@@ -2,27 +2,21 @@
 
 import os
 import re
-import shutil
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import pytest
-import yaml
-from playwright.sync_api import sync_playwright
 
+from analysis.book import pdf
 from analysis.resources import ROOT
 
 pytestmark = pytest.mark.browser
 
 SITE = Path(os.environ.get("RISKBOOK_HTML", ROOT / "_build" / "html")).resolve()
-CONTENTS = yaml.safe_load((ROOT / "_toc.yml").read_text())
-PAGES = [
-    "index",
-    *(Path(entry["file"]).name for part in CONTENTS["parts"] for entry in part["chapters"]),
-    "search",
-]
+PAGES = ["index", *chain(*pdf.contents().values()), "search"]
 RAW_MARKUP = re.compile(
     r"\{(eval|numref|cite\S*|doc|ref|eq|term|download|table|figure)\}|:::|\*\*|`|\\[a-z]{3,}"
     r"|\$[^$\s][^$]*\$|np\.(float|int|str_|True|False)|\bnan\b|<Figure|\|\s*:?--"
@@ -40,16 +34,19 @@ CLIPPED = """() => [...document.querySelectorAll(
         "article .pst-scrollable-table-container, article div.math, article pre")]
     .filter(node => node.scrollWidth > node.clientWidth + 2)
     .map(node => node.textContent.trim().slice(0, 60))"""
+LOST_ROW_NAMES = """() => [...document.querySelectorAll(".pst-scrollable-table-container")]
+    .filter(frame => {
+        frame.scrollLeft = frame.scrollWidth;
+        const name = frame.querySelector("td").getBoundingClientRect();
+        return name.left < frame.getBoundingClientRect().left - 2;
+    }).map(frame => frame.textContent.trim().slice(0, 60))"""
 
 
 @pytest.fixture(scope="module")
 def browser():
     assert (SITE / "index.html").exists(), "Build the book first: make book"
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    executable = next(filter(None, map(shutil.which, names)), None)
-    assert executable, "Install Chromium, or name it in the variable CHROMIUM"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
+    with pdf.chromium() as opened:
+        yield opened
 
 
 @cache
@@ -79,6 +76,7 @@ def test_page_is_whole_and_offline(browser, name):
         page = context.new_page()
         page.on("request", note_if_outside)
         page.on("requestfailed", lambda request: faults.append(f"not loaded: {request.url}"))
+        page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
         page.goto((SITE / f"{name}.html").as_uri())
         page.wait_for_function(MATHS_DONE)
 
@@ -98,4 +96,24 @@ def test_page_is_whole_and_offline(browser, name):
             page.wait_for_timeout(400)
             if page.evaluate(SIDEWAYS) > 0:
                 faults.append(f"scrolls sideways at {width} pixels")
+        faults += [f"row names scroll away: {text}" for text in page.evaluate(LOST_ROW_NAMES)]
+        if min(each("article figure img", "n.width"), default=504) < 504:
+            faults.append("a figure's labels are shrunk on a phone")
     assert not faults, "\n".join(faults)
+
+
+def test_search_excerpts_leave_out_folded_code(browser):
+    html = (SITE / "reproducibility.html").read_text(encoding="utf-8")
+    with browser.new_page() as page:
+        page.goto((SITE / "search.html").as_uri())
+        quoted = page.evaluate("html => Search.htmlToText(html)", html)
+    assert "set_axis" in html and "set_axis" not in quoted
+    assert "make reproduce" in quoted
+
+
+def test_the_pdf_has_every_page_in_order(browser):
+    parts = {"A part": ["competing-risks", "glossary", "bibliography"]}
+    starts = pdf.page_numbers(pdf.print_book(browser, SITE, parts))
+    pages = [starts[name] for name in ("index", *parts["A part"])]
+    assert pages[0] == 3 and pages == sorted(set(pages))
+    assert pages[1] < starts["competing-risks.competing-calibration"] < pages[2]
