@@ -55,6 +55,16 @@ def baseline_display(
     return table if tidy["missing"].fillna(1).any() else table.drop(columns="Missing")
 
 
+def differences(tidy: pd.DataFrame) -> list[Cell | str]:
+    """The `smd` of each line of `baseline_display`."""
+    lines = (
+        cells["smd"].max()
+        for _, rows in tidy.groupby("variable", sort=False)
+        for _, cells in rows.groupby("level", sort=False, dropna=False)
+    )
+    return ["", *(Cell(smd, ".2f") for smd in lines)]
+
+
 def _cell(row: Mapping[str, Any]) -> Cell | str:
     if pd.notna(row["n"]) and row["n"] == 0:
         return "not recorded"
@@ -62,6 +72,8 @@ def _cell(row: Mapping[str, Any]) -> Cell | str:
         total = row["patients"] if pd.isna(row["n"]) else row["n"]
         share = Cell(math.ceil(100 * row["below"] / total), "<{}%".format)
         return Cell(row["below"], "<{:,}".format, share)
+    if row["summary"] == "count" and pd.isna(row["count"]):
+        return Cell(math.nan)
     if row["summary"] == "count":
         return Cell(row["count"], words.count, Cell(row["share"], words.percent))
     if row["summary"] == "mean":

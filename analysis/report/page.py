@@ -4,7 +4,9 @@ import html
 import io
 import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +28,29 @@ class Exhibit:
 
     def __repr__(self) -> str:
         return "<table or figure>"
+
+
+@dataclass(frozen=True)
+class Captioned:
+    """A table or figure before any renderer has written it. The caption is MyST."""
+
+    name: str
+    content: Table | Figure
+    caption: str
+    alt: str = ""
+
+
+_kept: ContextVar[dict[str, Captioned]] = ContextVar("kept")
+
+
+@contextmanager
+def keeping() -> Iterator[dict[str, Captioned]]:
+    """Collect by name the tables and figures that pages show meanwhile, for another renderer."""
+    token = _kept.set({})
+    try:
+        yield _kept.get()
+    finally:
+        _kept.reset(token)
 
 
 @dataclass(frozen=True)
@@ -55,6 +80,7 @@ class Page:
         path = _new_file("tables", name, "csv")
         table = Table(frame, formats or {}, footnotes, csv)
         path.write_text(table.to_csv(), encoding="utf-8")
+        _kept.get({})[name] = Captioned(name, table, caption)
         return Exhibit(
             table.to_myst(f"{caption} {{download}}`CSV <{path.as_posix()}>`", name),
             f"<p>{_plain(caption)}</p>{table.to_html()}",
@@ -81,6 +107,7 @@ class Page:
             figure.set_layout_engine("none")
         links = " ".join(f"{{download}}`{p.suffix[1:].upper()} <{p.as_posix()}>`" for p in paths)
         alt = " ".join(alt.split())
+        _kept.get({})[name] = Captioned(name, figure, caption, alt)
         quoted_alt = "'" + alt.replace("'", "''") + "'"
         image = b64encode(paths[0].read_bytes()).decode()
         return Exhibit(

@@ -29,11 +29,17 @@ def calibration(y: Any, risks: Any, **design: Unpack[Design]) -> Figure:
     return draw_calibration(curves.calibration_curve(y, risks, **design))
 
 
-def draw_calibration(table: pd.DataFrame) -> Figure:
-    """`calibration`, from the result of `calibration_curve`."""
+def draw_calibration(
+    table: pd.DataFrame, groups: pd.DataFrame | None = None, spread: pd.DataFrame | None = None
+) -> Figure:
+    """`calibration`, from the result of `calibration_curve`.
+
+    `groups` adds points, and has the same columns. `spread` adds histograms beneath the curves,
+    and is as `risk_distribution` gives it.
+    """
     models = table.groupby("model", sort=False)
     figure, panels = _panels(len(models), sharex=True, sharey=True)
-    top = min(1.0, 1.08 * table[["risk", "estimate"]].max(axis=None))
+    top = min(1.0, 1.08 * pd.concat([table, groups])[["risk", "estimate"]].max(axis=None))
     for axes, (model, curve) in zip(panels, models, strict=True):
         axes.axline((0, 0), slope=1, **GUIDE)
         colour = style.colour(model)
@@ -42,15 +48,34 @@ def draw_calibration(table: pd.DataFrame) -> Figure:
         axes.plot(curve["risk"], curve["estimate"], marker=marker, **style.line(model))
         axes.set(title=_wrapped(model), xlim=(0, top), ylim=(0, top), aspect="equal")
         percentages(axes.xaxis, axes.yaxis)
+        if groups is not None:
+            own = groups[groups["model"] == model]
+            axes.vlines(own["risk"], own["lower"], own["upper"], style.BLACK, linewidth=0.7)
+            axes.plot(own["risk"], own["estimate"], "o", color=style.BLACK, markersize=3.5)
+        if spread is not None:
+            _spread_beneath(axes, spread[spread["model"] == model], colour, top)
     _label(figure, panels, "Predicted risk", "Observed event rate")
     return figure
 
 
-def draw_decision(table: pd.DataFrame) -> Figure:
-    """The result of `decision_curve`, with 95% bands if there are at most two models."""
-    models = set(table["model"]) - {curves.TREAT_ALL, curves.TREAT_NONE}
+def _spread_beneath(axes: Axes, spread: pd.DataFrame, colour: str, top: float) -> None:
+    """Those with the event above a line, and those without below it."""
+    reach = 0.1 * top
+    middle = -1.2 * reach
+    for outcome, bars in spread.groupby("outcome"):
+        heights = (1 if outcome else -1) * reach * bars["share"] / spread["share"].max()
+        edges, shade = [*bars["lower"], bars["upper"].iloc[-1]], colour if outcome else style.GREY
+        axes.stairs(middle + heights, edges, baseline=middle, fill=True, color=shade, alpha=0.75)
+    axes.axhline(0, color=style.GREY, linewidth=0.5)
+    axes.set_ylim(2 * middle, top)
+    axes.set_yticks([tick for tick in axes.get_xticks() if 0 <= tick <= top])
+
+
+def draw_decision(table: pd.DataFrame, legend_below: bool = False) -> Figure:
+    """The result of `decision_curve`, with 95% bands if at most two models have them."""
+    models = set(table.dropna(subset="lower")["model"]) - {curves.TREAT_ALL, curves.TREAT_NONE}
     table = table.assign(**table[["estimate", "lower", "upper"]] * 100)
-    figure, axes = style.canvas(height=4.2)
+    figure, axes = style.canvas(height=4.2 + 0.12 * legend_below * table["model"].nunique())
     for model, curve in table.sort_values("threshold", kind="stable").groupby("model", sort=False):
         axes.plot(curve["threshold"], curve["estimate"], label=model, **style.line(model))
         if model in models and len(models) <= _MOST_BANDS:
@@ -62,7 +87,8 @@ def draw_decision(table: pd.DataFrame) -> Figure:
     axes.set(xlabel="Risk threshold", ylabel="Net benefit per 100 patients", ylim=(-top / 8, top))
     axes.margins(x=0)
     percentages(axes.xaxis)
-    legend(axes, loc="upper right")
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.17), "ncols": 2}
+    legend(axes, **(below if legend_below else {"loc": "upper right"}))
     return figure
 
 

@@ -1,0 +1,1 @@
+"""The report as a paper in Word, from the tables, figures and sentences of its pages."""

@@ -1,0 +1,55 @@
+"""The paper's references, in Vancouver style."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pybtex.database import Entry, Person, parse_file
+from pybtex.richtext import Text
+
+from analysis import resources
+
+OF_BUILT_IN = {
+    "additive_euroscore": "nashef1999",
+    "logistic_euroscore": "roques2003",
+    "euroscore2": "nashef2012",
+    "bach": "bach2003",
+    "hoggart": "hoggart2012",
+    "pittsburgh": "wilson2015",
+    "plcom2012": "tammemagi2013",
+    "plcom2014": "tammemagi2014",
+    "predict21": "candido2017",
+    "npi": "galea1992",
+}
+_FILES = resources.ROOT / "book" / "references.bib", Path(__file__).with_name("methods.bib")
+
+
+def written(keys: Iterable[str]) -> list[str]:
+    """The entries of the bibliography that have these keys."""
+    entries = {
+        key: entry
+        for path in _FILES
+        for key, entry in parse_file(path, encoding="utf-8").entries.items()
+    }
+    return [_vancouver(entries[key]) for key in keys]
+
+
+def _vancouver(entry: Entry) -> str:
+    field = {name: _plain(value) for name, value in entry.fields.items()}
+    issue = field["year"] + "".join(
+        form.format(field[name])
+        for name, form in (("volume", ";{}"), ("number", "({})"), ("pages", ":{}"))
+        if name in field
+    )
+    authors = ", ".join(map(_name, entry.persons["author"]))
+    parts = [authors, field["title"], field.get("journal") or field["howpublished"], issue]
+    return ". ".join(parts) + "." + (f" doi:{field['doi']}" if "doi" in field else "")
+
+
+def _name(person: Person) -> str:
+    surname = _plain(" ".join(person.prelast_names + person.last_names))
+    initials = "".join(filter(str.isupper, _plain(" ".join(person.bibtex_first_names))))
+    return "et al" if surname == "others" else f"{surname} {initials}".strip()
+
+
+def _plain(latex: str) -> str:
+    return Text.from_latex(latex).render_as("text")

@@ -1,0 +1,165 @@
+"""The sentences that a paper needs, and the report's pages do not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from analysis.report import words
+from analysis.report.manuscript.references import OF_BUILT_IN
+from analysis.report.user import methods, tables
+from analysis.scores.catalogue import PUBLISHED
+from analysis.study.findings.shareable import Findings
+
+_JUDGED_ON = {
+    "holdout": "on held-out patients who played no part in fitting or choosing",
+    "folds": "by nested cross-validation, in which fitting and choosing were both repeated",
+    "leave_one_out": "by leaving out each centre in turn (internal-external cross-validation)",
+    "yearly": "year by year, after fitting and choosing on earlier patients",
+}
+_PARTS = {
+    "All": "The analysis included",
+    "Training": "The training rows held",
+    "Fitting": "The fitting rows held",
+    "Held out": "The held-out rows held",
+}
+_MOST_NAMED = 6
+
+
+def title(found: Findings) -> str:
+    """The study's title, and what kind of study it is."""
+    kind = f"validation and updating of {_published(found)}"
+    kind += ", and development of new ones" * ("predictors" in found.settings)
+    simulated = " (simulated data)" * found.settings.get("simulated", False)
+    return f"{found.settings['title']}: {kind}{simulated}"
+
+
+def objective(found: Findings) -> str:
+    """What the study set out to do."""
+    names = found.published
+    named = f" ({words.listed(names)})" * (len(names) <= _MOST_NAMED)
+    steps = ["updating", *["combining them"] * (len(names) > 1)]
+    steps += ["fitting a new model"] * ("predictors" in found.settings)
+    ways = " or ".join(filter(None, [", ".join(steps[:-1]), steps[-1]]))
+    return (
+        f"To validate {_published(found)}{named} for {outcome(found)}, and to find whether {ways} "
+        "gives better predictions."
+    )
+
+
+def outcome(found: Findings) -> str:
+    """The outcome's name, and its horizon."""
+    about = found.settings["outcome"]
+    when = f" {methods.by_when(about)}" if "horizon" in about else ""
+    return f"the outcome “{tables.labelled(found, about['column'])}”{when}"
+
+
+def judged_on(found: Findings) -> str:
+    """How performance was estimated, to follow "judged"."""
+    return _JUDGED_ON[found.design]
+
+
+def participants(found: Findings) -> str:
+    """The patients and events in each part of the study."""
+    said = []
+    for part in found.tables["parts"].to_dict("records"):
+        if pd.isna(part["patients"]):
+            continue
+        size = f"{words.count(part['individuals'])} patients"
+        size += f" in {words.count(part['patients'])} rows" * found.has_repeats
+        counts = [
+            f"{words.count(part[key])} {what}"
+            for key, what in (
+                ("events", "had the event"),
+                ("competing", "had a competing event"),
+                ("censored", "were censored before the horizon"),
+            )
+            if pd.notna(part[key]) and (part[key] or key == "events")
+        ]
+        said.append(f"{_PARTS[part['part']]} {size}")
+        said[-1] += f", of whom {words.listed(counts)}." if counts else "."
+    if found.centres > 1:
+        said.append(f"The patients who judged the models came from {found.centres:,} centres.")
+    return " ".join(said)
+
+
+def follow_up(found: Findings) -> str:
+    """The median time observed, if the outcome has one."""
+    if "follow_up" not in found.tables:
+        return ""
+    row, about = found.tables["follow_up"].iloc[0], found.settings["outcome"]
+    if row[["median", "lower_quartile"]].isna().any():
+        return ""
+    median, lower, upper = (
+        f"{row[key]:,.4g}" if row[key] < 1000 else words.count(row[key])
+        for key in ("median", "lower_quartile", "upper_quartile")
+    )
+    unit = about.get("unit", f"in the unit of “{about['time']}”")
+    return (
+        f"The median time to an event or the end of follow-up was {median} {unit} (quartiles "
+        f"{lower} to {upper})."
+    )
+
+
+def exclusions(found: Findings) -> str:
+    """The study file's rules for leaving patients out."""
+    rules = []
+    for reason, rule in found.settings.get("exclude", {}).items():
+        tests = [f"{side} {rule[side]:g}" for side in ("below", "above") if side in rule]
+        tests += ["among listed values"] * ("in" in rule) + ["blank"] * ("blank" in rule)
+        rules.append(f"{reason} ({tables.labelled(found, rule['column'])} {' or '.join(tests)})")
+    if not rules:
+        return "The analysis applied no eligibility rule of its own."
+    return f"Patients were excluded by these rules: {'; '.join(rules)}."
+
+
+def published_models(found: Findings) -> Iterator[tuple[str, str | None]]:
+    """A sentence on where each model's predictions came from, and its reference if it has one."""
+    for key, model in found.settings["models"].items():
+        yield f"“{key}” was {_source(found, model)}", OF_BUILT_IN.get(model.get("published"))
+
+
+def predictors(found: Findings) -> str:
+    """The columns that new models were given."""
+    return " ".join(
+        f"The set of predictors “{name}” held "
+        f"{words.listed(tables.labelled(found, one, with_unit=True) for one in columns)}."
+        for name, columns in found.settings.get("predictors", {}).items()
+    )
+
+
+def subgroups(found: Findings) -> str:
+    """The columns by which performance was checked, with any cut-points."""
+    return words.listed(
+        tables.labelled(found, name) + f" (cut at {words.listed(f'{c:g}' for c in cuts)})" * bool(cuts)
+        for name, cuts in found.settings["subgroups"].items()
+    )
+
+
+def thresholds(found: Findings) -> str:
+    """The risk thresholds of the study."""
+    return words.listed(map(words.threshold, found.tables["treat_all"]["threshold"]))
+
+
+def software(found: Findings) -> str:
+    """The packages that ran the study, with their versions."""
+    rows = found.tables["provenance"].itertuples(index=False)
+    return words.listed(f"{item} {value}" for item, value in rows if " " not in item)
+
+
+def _published(found: Findings) -> str:
+    count = len(found.published)
+    return "a published risk model" if count == 1 else f"{count} published risk models"
+
+
+def _source(found: Findings, model: dict[str, Any]) -> str:
+    if "published" in model:
+        return f"{PUBLISHED[model['published']].title}, calculated from its inputs"
+    if "coefficients" in model:
+        kind = "logistic" if "intercept" in model else "proportional hazards"
+        return f"calculated from its {kind} equation, of {len(model['coefficients'])} terms"
+    name = tables.labelled(found, model.get("risk") or model["score"])
+    if "risk" in model:
+        return f"taken as the risk in “{name}”"
+    mapping = "its published table" if "risks" in model else "logistic regression"
+    return f"the score in “{name}”, turned into a risk by {mapping}"

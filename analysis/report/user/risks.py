@@ -1,0 +1,89 @@
+"""The tables and words about patients at each level of risk."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.report import plots, words
+from analysis.report.table import Cell, headed, intervals
+from analysis.report.user import tables
+from analysis.study.findings.shareable import Findings
+
+SHARES = {"flagged": "Flagged, %", "ppv": "PPV, %", "npv": "NPV, %"}
+HOW_REFITTED = (
+    "The stability of each patient’s risk was estimated by a grouped jackknife over the fits of the "
+    "cross-validation, in patients whom none of them saw. So few fits give only a rough guide. It "
+    "takes the choice of model as given, and tends to overstate the change for trees and networks."
+)
+# A risk that moves by less than this would be shown as not moving at all.
+_NO_CHANGE = 5e-5
+
+
+def calibration(found: Findings, models: list[str]) -> Figure:
+    """Smooth curves with grouped points, above the spread of risks."""
+    curves, groups = (found.rows(name, models) for name in ("calibration", "calibration_groups"))
+    return plots.draw_calibration(curves, groups, tables.spread(found, "spreads"))
+
+
+def points(found: Findings) -> pd.DataFrame:
+    """Observed and predicted risk at each level of each score."""
+    rows = found.tables["points"]
+    table = headed(
+        rows.assign(model=rows["model"].mask(rows["model"].duplicated(), "")),
+        model="Score",
+        points="Points",
+        **tables.counts(found),
+    )
+    predicted = (100 * rows["risk"]).apply(Cell, spec=".1f")
+    observed = intervals(rows, ".1f", 100)
+    return table.assign(**{"Observed risk, %": observed, "Predicted risk, %": predicted})
+
+
+def flagging(found: Findings) -> pd.DataFrame:
+    """Who is flagged at each threshold, and the predictive values."""
+    rows = found.tables["flagging"]
+    table = headed(
+        rows[rows["metric"] == "flagged"], threshold=("Threshold", words.threshold), model="Model"
+    )
+    for metric, heading in SHARES.items():
+        table[heading] = intervals(rows[rows["metric"] == metric], ".1f", 100)
+    return table
+
+
+def flagged(found: Findings) -> str:
+    """What acting on the recommended model at the middle threshold comes to."""
+    rows = found.rows("flagging", [found.judged])
+    at = sorted(set(rows["threshold"]))
+    middle = at[(len(at) - 1) // 2]
+    shares = [words.estimate(rows, found.judged, metric, middle) for metric in SHARES]
+    if pd.isna(shares).any():
+        return ""
+    share, ppv, npv = map(words.percent, shares)
+    return (
+        f"At {words.threshold(middle)}, the recommended model flags {share} of patients, with a "
+        f"positive predictive value (PPV) of {ppv} and a negative predictive value (NPV) of {npv}."
+    )
+
+
+def is_stable(found: Findings) -> bool:
+    """Whether refitting changes no risk, as with a published model used as it stands."""
+    return bool(found.tables["stability"]["change"].max() < _NO_CHANGE)
+
+
+def stability(found: Findings) -> pd.DataFrame:
+    """How far risks would move on refitting, from the lowest risks to the highest."""
+    rows = 100 * found.tables["stability"]
+    table = headed(rows, risk=("Mean risk, %", ".1f"), change=("Typical change, points", ".2f"))
+    limits = rows[["lower", "upper"]].itertuples(index=False, name=None)
+    return table.assign(**{"95% of refits, %": [Cell(pair, ".1f") for pair in limits]})
+
+
+def on_refitting(found: Findings) -> str:
+    """How far a middling patient's risk would move."""
+    if is_stable(found):
+        return "Fitting the model again to another sample would not change a patient’s risk."
+    rows = found.tables["stability"]
+    risk, lower, upper = rows[["risk", "lower", "upper"]].iloc[len(rows) // 2].map(words.percent)
+    return (
+        f"Had the model been fitted to another sample of the same size, a patient with a risk of "
+        f"{risk} would usually have been given between about {lower} and {upper}."
+    )
