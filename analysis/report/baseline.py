@@ -81,11 +81,11 @@ def _cell(row: Mapping[str, Any]) -> Cell | str:
     median, quartiles = row["median"], (row["lower_quartile"], row["upper_quartile"])
     whole = all(pd.isna(value) or float(value).is_integer() for value in (median, *quartiles))
     aside = None if pd.isna(quartiles[0]) else quartiles
-    return Cell(median, "{:,.0f}".format if whole else _number, aside)
+    return Cell(median, words.count if whole else _number, aside)
 
 
 def _number(value: float) -> str:
-    return f"{value:.2g}" if abs(value) < 1 else f"{value:,.1f}"
+    return words.number(value, ".2g" if abs(value) < 1 else ",.1f")
 
 
 def _test(row: pd.Series) -> Cell | str:

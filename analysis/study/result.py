@@ -83,6 +83,8 @@ class Result:
         Things that a reader of the results must know.
     splitter
         Which of the rows outside the training period fit and judge in each round.
+    refitted
+        The recommended model's `log_odds` for held-out rows, and their standard error `se`.
     refits
         With `yearly_from`: each held-out row's year, and its risk from the first year's model.
     """
@@ -102,6 +104,7 @@ class Result:
     reference: str
     warnings: list[str]
     splitter: Splitter
+    refitted: pd.DataFrame
     refits: Refits | None = None
 
     @property

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import normalise
+from analysis.reading.values import holds_numbers
 from analysis.study.file.spec import Prevalences, Study, load_study
-from analysis.study.fitting import choosing, drift
+from analysis.study.fitting import choosing, drift, refitting
 from analysis.study.fitting.candidates import RECOMMENDED
 from analysis.study.fitting.development import Development
 from analysis.study.fitting.given import Given
@@ -58,12 +59,14 @@ def run_cohort(
 ) -> Result:
     """As `run_study`, once the patients have been selected. For `whole`, see `Development.of`."""
     study = with_cluster(study)
+    _refuse_cuts_of_labels(study, cohort.patients)
     in_train, held_out = ((cohort.part == part).to_numpy() for part in (TRAIN, HOLDOUT))
     train, later = cohort.patients.take(in_train), cohort.patients.take(~in_train)
     order = None if cohort.order is None else cohort.order[~in_train]
     is_yearly = study.split and study.split.yearly_from
     calendar = Calendar.of(study, order) if is_yearly and order is not None else None
     splitter = _splitter(study, later, held_out[~in_train], calendar)
+    splitter.fits.update(refitting.predictions_needed(splitter))
     development = Development.of(
         study.models, tasks(study), train, later, splitter, progress, study.smallest_group, whole
     )
@@ -111,8 +114,19 @@ def run_cohort(
         reference=reference,
         warnings=_leaks(cohort.patients, inputs, ~held_out),
         splitter=splitter,
+        refitted=refitting.refitted(development, choice, recommended, order),
         refits=refits,
     )
+
+
+def _refuse_cuts_of_labels(study: Study, patients: Patients) -> None:
+    for name in (name for name, cuts in study.cut_points.items() if cuts):
+        values = patients.typed[name]
+        if values.dtype.kind != "M" and not holds_numbers(values):
+            raise ValueError(
+                f"subgroups.{name}: only numbers or dates can be cut, and this column holds "
+                "labels. Leave out its cut-points."
+            )
 
 
 def _splitter(

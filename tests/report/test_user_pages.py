@@ -1,23 +1,26 @@
 """The report's pages, run cell by cell without Sphinx, for each kind of study."""
 
 import dataclasses
+import html
 import json
 import re
 import shutil
 import warnings
 from pathlib import Path
 
-import jupytext
+import docx
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from scipy.special import expit, logit
 
-from analysis.report.page import Exhibit
-from analysis.report.user import answer
+from analysis.report.manuscript.paper import write_manuscript
+from analysis.report.page import keeping
+from analysis.report.render.notebooks import execute_all
+from analysis.report.user import answer, designs, missing
 from analysis.report.user.notebook import open_report
-from analysis.report.user.writing import shareable_path, stage_report
+from analysis.report.user.writing import page_runner, shareable_path, stage_report, supplement
 from analysis.study.file.spec import load_study
 from analysis.study.findings.summarising import run_and_summarise
 from analysis.study.saved import save_model
@@ -62,29 +65,34 @@ def findings(folder, table=None, **settings):
     return found
 
 
+def as_shown(cell):
+    if cell["cell_type"] == "markdown":
+        return cell["source"]
+    return " ".join(one.get("data", {}).get("text/html", "") for one in cell["outputs"])
+
+
 @pytest.fixture
 def pages(tmp_path, monkeypatch):
-    """Runs every page of a report, and gives what each one shows."""
+    """Runs every page of a report, and gives what each one shows, and the manuscript's text."""
     # Figures are drawn but not saved, which would take most of the time.
-    monkeypatch.setattr("analysis.report.page.Page.figure", lambda *_, **__: None)
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+    monkeypatch.setattr("analysis.report.manuscript.word._picture", lambda *_: None)
 
     def run(found):
         stage_report(found, tmp_path / "source", None)
         monkeypatch.chdir(tmp_path / "source")
-        shown = {}
-        original = Exhibit.__init__
-        for page in sorted((tmp_path / "source").glob("*.md")):
-            texts, names = [], {}
-
-            def record(self, *forms, texts=texts):
-                original(self, *forms)
-                texts.append(self.html)
-
-            monkeypatch.setattr(Exhibit, "__init__", record)
-            for cell in jupytext.read(page, fmt="myst").cells:
-                exec(cell.source, names) if cell.cell_type == "code" else texts.append(cell.source)
-            shown[page.stem] = " ".join(texts)
-            assert not re.search(r"\bnan\b|NA&gt;|\bNone\b(?! yet| of| did)", shown[page.stem])
+        source = tmp_path / "source"
+        with keeping() as kept:
+            execute_all(source, page_runner(source))
+        shown = {"tripod": (source / "tripod.md").read_text()}
+        for page in source.glob("*.ipynb"):
+            shown[page.stem] = " ".join(map(as_shown, json.loads(page.read_bytes())["cells"]))
+        write_manuscript(found, supplement(source), kept, tmp_path / "manuscript.docx")
+        body = docx.Document(tmp_path / "manuscript.docx").element.body
+        shown["manuscript"] = "\n".join(paragraph.text for paragraph in body.xpath("//w:p"))
+        for text in shown.values():
+            assert not re.search(r"\bnan\b|NA(&gt;|>)|\bNone\b(?! yet| of| did)", text)
+        assert not re.search(r":::|\[\]\(#|\{[a-z-]+\}", shown["manuscript"])
         return shown
 
     return run
@@ -298,7 +306,7 @@ def test_the_summary_shows_what_the_model_leans_on(tmp_path, pages):
     # Independent inputs of equal variance share in proportion to their squared coefficients.
     shares = found.tables["reliance"].set_index("column")["share"]
     assert shares.to_dict() == pytest.approx({"z": 0.8, "x": 0.2}, abs=0.03)
-    assert "Mostly on “z”" in pages(found)["index"]
+    assert "leans mostly on “z”" in pages(found)["index"]
 
 
 def test_a_cox_equation_with_a_derived_column_is_written_out(tmp_path, pages):
@@ -397,6 +405,54 @@ def test_leaving_out_centres_is_described_as_such(tmp_path, pages):
     assert "fitted on all the patients" in shown["model"]
     each = pd.read_csv("tables/centres.csv")
     assert set(each["model"]) == {found.judged, "old"} and each["centre"].nunique() == 4
+
+
+def test_the_paper_covers_centres_and_imputation(tmp_path, pages):
+    models = {"new": {"intercept": -1, "coefficients": {"x": 1, "z": 1}}}
+    found = findings(tmp_path, models=models, cluster="site", imputations=2)
+    paper = pages(found)["manuscript"]
+    assert designs.new_centre(found) in paper
+    assert missing.finding(found) in paper
+    assert "predictive mean matching" in paper
+
+
+def test_the_summary_opens_with_the_answer_and_names_a_badly_served_group(tmp_path, pages):
+    table = cohort(3000).assign(old=lambda rows: expit(-0.7 + 0.7 * rows["x"]))
+    table["died"] |= (table["site"] == "C") & (table.index % 3 == 0)
+    found = findings(tmp_path, table, subgroups={"site": None, "x": [0, 1]})
+    shown = pages(found)
+    opening = shown["index"].split("Which model should we use?")[0]
+    assert answer.in_one_line(found) in opening
+    assert "too low on average for “site: C”" in opening
+    assert "x: 0 to under 1" in shown["groups"]
+    assert "x (cut at 0 and 1)" in shown["manuscript"]
+
+
+def test_the_paper_has_the_pages_tables_and_resolves_every_pointer(tmp_path, pages):
+    found = findings(tmp_path, models=OLD | {"points": {"score": "x"}}, subgroups="site")
+    shown = pages(found)
+    lines = shown.pop("manuscript")
+    paper = " ".join(lines.split())
+    cells = re.findall(r"<td>(.*?)</td>", " ".join(shown.values()))
+    assert len(cells) > 400
+    assert [cell for cell in map(html.unescape, cells) if cell not in paper] == []
+    labels = r"(?:Table|Figure) S?\d+"
+    captions = re.findall(rf"^({labels})\. ", lines, re.MULTILINE)
+    assert len(set(captions)) == len(captions)
+    assert set(re.findall(labels, paper)) == set(captions)
+    checklist = docx.Document(tmp_path / "manuscript.docx").tables[-1]
+    assert len(checklist.rows) == 1 + 52
+    assert all(cell.text for cell in checklist.columns[2].cells)
+
+
+def test_a_users_text_stays_text_in_word(tmp_path, pages):
+    name = "*a* [b](cite:c) <w:p/> & ![](d) | `e`"
+    found = findings(tmp_path, title=f"{name}\x07", models={name: {"risk": "old"}})
+    pages(found)
+    paper = docx.Document(tmp_path / "manuscript.docx")
+    assert paper.paragraphs[0].text.startswith(f"{name}: validation")
+    assert any(f"“{name}” was taken as" in paragraph.text for paragraph in paper.paragraphs)
+    assert name in {cell.text for table in paper.tables for cell in table.columns[0].cells}
 
 
 def test_yearly_refits_are_described_as_such(tmp_path, pages):

@@ -7,7 +7,9 @@ In the main text, a link with no words of its own leads to a table or figure (`#
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 
+from analysis.report import words
 from analysis.report.manuscript import references
 from analysis.report.manuscript.blocks import Block, Grid, Numbered, Paragraph, Slot, Span
 from analysis.report.page import Captioned
@@ -20,7 +22,7 @@ def arrange(
     main: list[Block], pages: Mapping[str, list[Block]], shown: Mapping[str, Captioned]
 ) -> list[Block]:
     """The whole paper, with every table, figure and reference numbered, and nothing said twice."""
-    said = {block.text for block in main if isinstance(block, Paragraph) and not block.level}
+    said = " ".join(block.text for block in main if isinstance(block, Paragraph))
     labels = _labels(main, shown, "")
     supplement: list[Block] = []
     for number, (page, blocks) in enumerate(pages.items(), start=1):
@@ -67,17 +69,23 @@ def _labels(blocks: list[Block], shown: Mapping[str, Captioned], prefix: str) ->
 
 
 def _remainder(
-    page: list[Block], number: int, said: set[str], placed: Mapping[str, str]
+    page: list[Block], number: int, said: str, placed: Mapping[str, str]
 ) -> Iterator[Block]:
     """A page one level down, less what the main text has."""
-    for block in page:
-        if isinstance(block, Slot) and (label := placed.get(f"#{block.name}")):
-            yield Paragraph([Span(f"See {label} in the main text.")])
-        elif isinstance(block, Paragraph) and block.level:
-            opening = [Span(f"Supplement {number}. ")] * (block.level == 1)
-            yield Paragraph(opening + block.spans, f"Heading {block.level + 1}")
-        elif not (isinstance(block, Paragraph) and block.text in said):
-            yield block
+
+    def label(block: Block) -> str | None:
+        return placed.get(f"#{block.name}") if isinstance(block, Slot) else None
+
+    for is_placed, blocks in groupby(page, lambda block: bool(label(block))):
+        if is_placed:
+            yield Paragraph([Span(f"See {words.listed(map(label, blocks))} in the main text.")])
+            continue
+        for block in blocks:
+            if isinstance(block, Paragraph) and block.level:
+                opening = [Span(f"Supplement {number}. ")] * (block.level == 1)
+                yield Paragraph(opening + block.spans, f"Heading {block.level + 1}")
+            elif not (isinstance(block, Paragraph) and block.text in said):
+                yield block
 
 
 def _without_empty_sections(blocks: list[Block]) -> list[Block]:
@@ -85,5 +93,5 @@ def _without_empty_sections(blocks: list[Block]) -> list[Block]:
     return [
         block
         for block, level, after in zip(blocks, levels, [*levels[1:], 1], strict=True)
-        if not level >= max(after, 3) or not after
+        if not (level > 2 and 0 < after <= level)
     ]

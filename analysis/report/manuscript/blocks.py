@@ -17,7 +17,7 @@ _MYST_ONLY = re.compile(r"^:::.*$|\{download\}", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Span:
-    """Text with its `marks`: "strong", "em", "code" or "sup". `link` is where a link led."""
+    """Text with its `marks`: "strong", "em" or "code". `link` is where a link led."""
 
     text: str
     marks: frozenset[str] = frozenset()

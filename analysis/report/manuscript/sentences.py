@@ -10,6 +10,7 @@ from analysis.report.manuscript.references import OF_BUILT_IN
 from analysis.report.user import methods, tables
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.findings.shareable import Findings
+from analysis.study.fitting.folds import fold_count
 
 _JUDGED_ON = {
     "holdout": "on held-out patients who played no part in fitting or choosing",
@@ -107,7 +108,8 @@ def exclusions(found: Findings) -> str:
     for reason, rule in found.settings.get("exclude", {}).items():
         tests = [f"{side} {rule[side]:g}" for side in ("below", "above") if side in rule]
         tests += ["among listed values"] * ("in" in rule) + ["blank"] * ("blank" in rule)
-        rules.append(f"{reason} ({tables.labelled(found, rule['column'])} {' or '.join(tests)})")
+        name = tables.labelled(found, rule["column"])
+        rules.append(f"“{reason}”, if {name} was {' or '.join(tests)}")
     if not rules:
         return "The analysis applied no eligibility rule of its own."
     return f"Patients were excluded by these rules: {'; '.join(rules)}."
@@ -121,19 +123,46 @@ def published_models(found: Findings) -> Iterator[tuple[str, str | None]]:
 
 def predictors(found: Findings) -> str:
     """The columns that new models were given."""
+    sets = found.settings.get("predictors", {})
     return " ".join(
-        f"The set of predictors “{name}” held "
+        f"The predictors{f' in the set “{name}”' * (len(sets) > 1)} for new models were "
         f"{words.listed(tables.labelled(found, one, with_unit=True) for one in columns)}."
-        for name, columns in found.settings.get("predictors", {}).items()
+        for name, columns in sets.items()
     )
 
 
 def subgroups(found: Findings) -> str:
     """The columns by which performance was checked, with any cut-points."""
     return words.listed(
-        tables.labelled(found, name) + f" (cut at {words.listed(f'{c:g}' for c in cuts)})" * bool(cuts)
+        tables.labelled(found, name)
+        + f" (cut at {words.listed(f'{c:g}' for c in cuts)})" * bool(cuts)
         for name, cuts in found.settings["subgroups"].items()
     )
+
+
+def badly_served(found: Findings) -> str:
+    """The subgroups that the recommended model serves badly, without the details."""
+    faults = methods.subgroup_faults(found).values()
+    names = dict.fromkeys(name for names in faults for name in names)
+    if len(names) > _MOST_NAMED:
+        return f"Its calibration or discrimination fell short in {len(names)} subgroups."
+    return f"Its calibration or discrimination fell short for {words.listed(names)}." * bool(names)
+
+
+def has_blanks_left_out(found: Findings) -> bool:
+    """Whether any rows were left out for a blank other than the outcome."""
+    rules = found.settings.get("exclude", {})
+    return any(
+        "blank" in rules[step] if step in rules else "blank" in step or "missing" in step
+        for step in found.tables["flow"]["step"]
+    )
+
+
+def folds(found: Findings) -> int:
+    """How many folds the candidates were ranked on."""
+    rows = found.tables["parts"].set_index("part")["patients"]
+    unused = ["Training", *["Held out"] * (found.design == "holdout")]
+    return fold_count(int(rows.drop(unused, errors="ignore").sum()))
 
 
 def thresholds(found: Findings) -> str:

@@ -10,7 +10,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
 
-TEXT_WIDTH = Cm(16.6)
+TEXT_WIDTH, MARGIN = Cm(16.6), Cm(2.2)
 TABLE_POINTS = 8.5
 FONT, CODE_FONT = "Times New Roman", "Courier New"
 
@@ -37,8 +37,8 @@ def blank_document() -> Document:
     document = docx.Document()
     section = document.sections[0]
     section.page_width, section.page_height = Cm(21), Cm(29.7)
-    section.left_margin = section.right_margin = (section.page_width - TEXT_WIDTH) // 2
-    section.top_margin = section.bottom_margin = Cm(2.2)
+    section.left_margin = section.right_margin = MARGIN
+    section.top_margin = section.bottom_margin = MARGIN
     styles: Any = document.styles
     for name, (size, before, after) in _STYLES.items():
         style = styles[name] if name in styles else styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)

@@ -34,13 +34,38 @@ REPEATS = {
 }
 
 
+def in_one_line(found: Findings) -> str:
+    """The study's answer."""
+    if "calibration" not in found.tables:
+        return "Too few patients were held out to judge any model."
+    name, other = f"“{found.recommended}”", "the best published model recalibrated"
+    if doubt := _objection(found):
+        return f"{doubt} The study chose {name}."
+    ratio = words.row(found.tables["performance"], found.judged, "oe_ratio")
+    level = ". Its risks were too {} on average."
+    end = level.format("high" if ratio["upper"] < 1 else "low")
+    end = end if ratio["upper"] < 1 or ratio["lower"] > 1 else "."
+    if found.recommended == found.best_recalibrated:
+        is_beaten = _verdict(found) == "better than"
+        rival = f", though “{found.challenger}” did better on the held-out patients" * is_beaten
+        return f"The study recommends {name}, which is {other}{rival}{end}"
+    if _verdict(found) != "better than":
+        return f"The study recommends {name}, though it was not clearly better than {other}{end}"
+    size = "a little " * bool(-_relative_change(found)[0] < SMALL)
+    verb = "seemed to predict" if _doubts(found) else "predicted"
+    return f"The study recommends {name}, which {verb} {size}better than {other}{end}"
+
+
 def which_model(found: Findings) -> list[str]:
     """The recommendation and its grounds."""
+    doubt = _objection(found)
+    return [f"{doubt} {chosen(found)}" if doubt else chosen(found, "Use")]
+
+
+def chosen(found: Findings, opening: str = "The study chose") -> str:
+    """What the chosen model is, and why it was chosen."""
     candidates = found.tables["candidates"].set_index("model")
     name = found.recommended
-    is_score = name in found.published and candidates.loc[name, "family"] == "recalibrated"
-    what = FAMILIES.get(candidates.loc[name, "family"], "a combination of the candidates")
-    what = "the published score, turned into a risk using these data" if is_score else what
     if len(candidates) == 1:
         grounds = "It was the only candidate."
     elif candidates["log_loss"].idxmin() == name:
@@ -50,24 +75,42 @@ def which_model(found: Findings) -> list[str]:
             f"Of {len(candidates)} candidates, “{candidates['log_loss'].idxmin()}” did best in "
             "cross-validation, but its gain was too small or too uncertain to prefer it."
         )
-    auc = words.row(found.tables["performance"], found.judged, "auc")
+    return f"{opening} “{name}”: {_kind(found)}. {grounds}"
+
+
+def _kind(found: Findings) -> str:
+    family = found.tables["candidates"].set_index("model").loc[found.recommended, "family"]
+    if found.recommended in found.published and family == "recalibrated":
+        return "the published score, turned into a risk using these data"
+    return FAMILIES.get(family, "a combination of the candidates")
+
+
+def _objection(found: Findings) -> str:
+    """Why the chosen model should not be used as things stand, if it should not."""
     if found.leaks:
-        advice = f"Use none until the warning above is settled. The study chose “{name}”"
-    elif not auc["lower"] > 0.5:
-        advice = (
-            "None yet: the chosen model was not shown to rank patients better than chance. "
-            f"The study chose “{name}”"
-        )
-    elif reversed_risks := _reversed(found):
-        advice = (
+        return "Use none until the warning above is settled."
+    if not words.row(found.tables["performance"], found.judged, "auc")["lower"] > 0.5:
+        return "None yet: the chosen model was not shown to rank patients better than chance."
+    if reversed_risks := _reversed(found):
+        return (
             f"Check the outcome’s coding first: higher risks from {reversed_risks} went with fewer "
-            f"events, so the chosen model turns them upside down. The study chose “{name}”"
+            "events, so the chosen model turns them upside down."
         )
-    elif _verdict(found) == "worse than" and name != found.best_recalibrated:
-        advice = f"The choice did not hold up on the held-out patients. The study chose “{name}”"
-    else:
-        advice = f"Use “{name}”"
-    return [f"{advice}: {what}. {grounds}"]
+    if _verdict(found) == "worse than" and found.recommended != found.best_recalibrated:
+        return "The choice did not hold up on the held-out patients."
+    return ""
+
+
+def about_choices(found: Findings) -> str:
+    """What stands for the recommended model, if the rounds chose differently."""
+    if found.judged == found.recommended:
+        return ""
+    rounds = {"yearly": "years", "leave_one_out": "rounds of fitting"}.get(found.design, "folds")
+    return (
+        f"The {rounds} did not all choose the same model. The row named “recommended” gives the "
+        "performance of choosing and fitting in this way, which is the fair estimate for the final "
+        "model."
+    )
 
 
 def how_much_better(found: Findings) -> list[str]:
@@ -75,32 +118,35 @@ def how_much_better(found: Findings) -> list[str]:
     if found.challenger is None:
         return ["There is nothing to compare it with: it is itself the best published model."]
     is_reference = found.recommended == found.best_recalibrated
-    if is_reference:
-        opening = (
-            "It is itself the best published model recalibrated, so its gain over that is zero. "
-            f"Its closest rival in cross-validation was “{found.challenger}”. The rival’s"
-        )
-    elif found.reference == found.best_recalibrated:
-        opening = (
-            f"{_size(found)} The model to beat is “{found.reference}”. The recommended model’s"
-        )
-    else:
-        opening = (
-            f"{_size(found)} The model to beat is picked afresh in each round. The recommended "
-            "model’s"
-        )
-    headline = found.tables["headline"]
-    change = _relative_change(found)
+    itself = "It is itself the best published model recalibrated, so its gain over that is zero."
     return [
-        f"{opening} log loss differs from it by "
-        f"{words.interval(headline, found.challenger, 'log_loss')}, a change of "
-        f"{words.with_interval(*change, spec='+.1%')}, and its AUC by "
-        f"{words.interval(headline, found.challenger, 'auc')}.",
+        f"{itself if is_reference else _size(found)} {difference(found)}",
         "" if is_reference else _in_patients(found),
         "Log loss scores every predicted risk against what happened, and lower is better. The AUC "
         "is the chance that a patient with the event was given a higher risk than one without, and "
         "higher is better. Brackets hold 95% intervals.",
     ]
+
+
+def difference(found: Findings) -> str:
+    """The one comparison that was planned in advance."""
+    if found.recommended == found.best_recalibrated:
+        opening = f"Its closest rival in cross-validation was “{found.challenger}”. The rival’s"
+    else:
+        is_fixed = found.reference == found.best_recalibrated
+        which = f"“{found.reference}”" if is_fixed else "picked afresh in each round"
+        opening = f"The best published model recalibrated is {which}. The recommended model’s"
+    headline, model = found.tables["headline"], str(found.challenger)
+    return (
+        f"{opening} log loss differs from it by {words.interval(headline, model, 'log_loss')}, a "
+        f"change of {words.with_interval(*_relative_change(found), spec='+.1%')}, and its AUC by "
+        f"{words.interval(headline, model, 'auc')}."
+    )
+
+
+def caveats(found: Findings) -> str:
+    """What else bears on that comparison."""
+    return " ".join([_other_candidates(found), *_doubts(found)])
 
 
 def can_data_tell(found: Findings) -> list[str]:
@@ -134,6 +180,28 @@ def can_data_tell(found: Findings) -> list[str]:
 
 def how_good(found: Findings) -> list[str]:
     """The recommended model's discrimination, calibration and usefulness."""
+    return [quality(found), usefulness(found)]
+
+
+def in_brief(found: Findings) -> str:
+    """The main measures of the recommended model, beside the published models' AUCs."""
+    measured = found.tables["performance"]
+    auc, ratio, slope = (
+        words.interval(measured, found.judged, metric)
+        for metric in ("auc", "oe_ratio", "calibration_slope")
+    )
+    theirs = found.rows("performance", found.published, ["auc"])["estimate"]
+    limits = " to ".join(dict.fromkeys(map(words.number, (theirs.min(), theirs.max()))))
+    published = "models had AUCs" if len(theirs) > 1 else "model had an AUC"
+    return (
+        f"The published {published} of {limits}. The recommended model, "
+        f"“{found.recommended}”, is {_kind(found)}. It had an AUC of {auc}, a ratio "
+        f"of observed to expected events of {ratio} and a calibration slope of {slope}."
+    )
+
+
+def quality(found: Findings) -> str:
+    """The recommended model's discrimination and calibration, and what they mean."""
     measured, model = found.tables["performance"], found.judged
     level = _against_one(
         words.row(measured, model, "oe_ratio"),
@@ -147,17 +215,22 @@ def how_good(found: Findings) -> list[str]:
         "its risks are too close to the average",
         "its spread of risks is not clearly wrong",
     )
-    return [
+    return (
         f"Its AUC is {words.interval(measured, model, 'auc')}, where 0.5 is chance. The ratio of "
         f"observed to expected events (O/E) is {words.interval(measured, model, 'oe_ratio')}, so "
         f"{level}. Its calibration slope is "
         f"{words.interval(measured, model, 'calibration_slope')}, so {spread}. Both would "
-        f"ideally be 1.{_meaning_of_risks(found)}",
-        usefulness(found),
-    ]
+        f"ideally be 1.{_meaning_of_risks(found)}"
+    )
 
 
 def usefulness(found: Findings) -> str:
+    """`benefit`, and whether the thresholds are the user's own."""
+    advice = " These are defaults: set your own in the study file."
+    return benefit(found) + advice * ("thresholds" not in found.settings)
+
+
+def benefit(found: Findings) -> str:
     """At which thresholds the model clearly beats treating everyone and treating nobody."""
     over_all = found.tables["treat_all"].set_index("threshold")["lower"]
     own = found.rows("performance", [found.judged], ["net_benefit"]).set_index("threshold")
@@ -168,28 +241,30 @@ def usefulness(found: Findings) -> str:
         return f"a risk threshold of {listed}" if chosen.sum() == 1 else f"thresholds of {listed}"
 
     claim = "better decisions than treating everyone or treating nobody"
+    acting = "acting on the recommended model"
     if helps.all():
-        sentence = f"At {at(helps)}, acting on it gives {claim}."
-    elif helps.any():
-        sentence = f"At {at(helps)}, acting on it gives {claim}; at {at(~helps)} that is not shown."
-    else:
-        sentence = f"At {at(~helps)}, acting on it was not shown to give {claim}."
-    if "thresholds" not in found.settings:
-        sentence += " These are defaults: set your own in the study file."
-    return sentence
+        return f"At {at(helps)}, {acting} gives {claim}."
+    if helps.any():
+        return f"At {at(helps)}, {acting} gives {claim}; at {at(~helps)} that is not shown."
+    return f"At {at(~helps)}, {acting} was not shown to give {claim}."
 
 
 def leans_on(found: Findings) -> str:
     """The input that moves the final model's risks most, and what to check of it."""
+    check = (
+        " Check that every input is known at the moment of prediction: one recorded later makes a "
+        "model look better than it will be in use."
+    )
+    return main_input(found) + check * (len(found.tables["reliance"]) > 1)
+
+
+def main_input(found: Findings) -> str:
+    """The input that moves the final model's risks most."""
     rows = found.tables["reliance"]
     name, share = tables.labelled(found, rows["column"].iloc[0]), rows["share"].iloc[0]
-    if len(rows) == 1:
-        return f"Only on “{name}”."
-    most = "Mostly on" if share > DOMINANT else "No input dominates. The largest share is that of"
-    return (
-        f"{most} “{name}”. Check that every input is known at the moment of prediction: one "
-        "recorded later makes a model look better than it will be in use."
-    )
+    if share <= DOMINANT:
+        return f"No input dominates the model. The largest share is that of “{name}”."
+    return f"The model leans {'mostly' if len(rows) > 1 else 'only'} on “{name}”."
 
 
 def notes(found: Findings) -> list[str]:

@@ -43,7 +43,7 @@ def centres_left_out(found: Findings) -> str:
     counts = (
         f"{r.reason.capitalize()}: {r.centres} centre{'s' * (r.centres > 1)}." for r in reasons
     )
-    return " ".join([opening, *counts, "All count in the rest of the report."])
+    return " ".join([opening, *counts, "All count in the overall results."])
 
 
 def updating_pays(found: Findings) -> list[str]:

@@ -6,17 +6,21 @@ import numpy as np
 import yaml
 
 from analysis.columns import normalise
+from analysis.inference.bootstrap.measuring import DEFAULT_N_BOOT
+from analysis.inference.bootstrap.spread import MOST_LEFT_OUT
 from analysis.report import words
 from analysis.report.user import tables
 from analysis.study.file.spec import NONE
 from analysis.study.findings.shareable import Findings
+from analysis.study.fitting.candidates import Family
+from analysis.study.fitting.choosing import CLEAR, NEGLIGIBLE, WORTHWHILE
 from analysis.study.fitting.splitters import MOST_ROUNDS
 
 
 def design(found: Findings) -> list[str]:
-    """The outcome, the split, and any weighting or clustering."""
+    """The outcome with any weighting, the split, and any clustering."""
     settings, outcome = found.settings, found.settings["outcome"]
-    sentences = [f"The outcome is the column “{outcome['column']}”"]
+    sentences = [f"The outcome is “{tables.labelled(found, outcome['column'])}”"]
     if "event" in outcome:
         sentences[0] += f", with {_either(outcome['event'])} as the event"
     if "horizon" in outcome:
@@ -40,15 +44,16 @@ def design(found: Findings) -> list[str]:
             f"an event rate of {stated}{' for judging' * (len(rates) > 1)}, while counts and the "
             "baseline table describe the sample"
         )
+    units = []
     if found.centres > 1:
-        sentences.append(f"Intervals resample whole clusters of “{settings['cluster']}”")
+        units.append(f"Intervals allow for clustering by “{settings['cluster']}”.")
     if found.has_repeats:
         name = settings.get("patient", settings.get("cluster"))
-        sentences.append(
+        units.append(
             f"Rows that share “{name}” are one patient’s, and stay together in folds and "
-            "resamples. Measures count each row once"
+            "resamples. Measures count each row once."
         )
-    return [". ".join(sentences) + ".", _split(found)]
+    return [". ".join(sentences) + ".", _split(found), " ".join(units)]
 
 
 def by_when(outcome: dict[str, Any]) -> str:
@@ -106,7 +111,8 @@ def _split(found: Findings) -> str:
         else "The rest are the fitting rows, used to fit and choose models."
     )
     return (
-        f"Patients whose “{split['column']}” is {held_out} are held out, and only judge. {fitting}"
+        f"Patients whose “{split['column']}” is {held_out} are held out, and serve only to judge "
+        f"the models. {fitting}"
     )
 
 
@@ -123,17 +129,31 @@ def _known_by_then(found: Findings) -> str:
     )
 
 
+def rule(found: Findings) -> str:
+    """How the recommended model is picked from the ranked candidates."""
+    has_revision = (found.tables["candidates"]["family"] == Family.REVISED.label).any()
+    return (
+        f"The {'revision' if has_revision else 'best equation'} is recommended, with three "
+        f"exceptions, taken in order: another equation is better by {CLEAR:g} standard errors and "
+        f"{NEGLIGIBLE:.1%} of the log loss; a model that is no equation is better still, by "
+        f"{CLEAR:g} standard errors and {WORTHWHILE:.0%}; or a simpler model is shown to lose no "
+        f"more than {NEGLIGIBLE:.1%}."
+    )
+
+
 def enough_events(found: Findings) -> str:
     """What the two sample size tables come to."""
-    sentences = []
+    met_for = {}
     for table, purpose in (("events_to_fit", "fit"), ("events_to_judge", "judge")):
         rows = found.tables[table]
         if rows["events"].hasnans:
             return "One part of the study has too few patients with an outcome to show the counts."
         met = rows["events"] >= rows["needed"]
-        aims = "every aim" if met.all() else "only some of the aims" if met.any() else "no aim"
-        sentences.append(f"To {purpose} models, the events are enough for {aims} below.")
-    return " ".join(sentences)
+        met_for[purpose] = "all" if met.all() else "only some" if met.any() else "none"
+    return (
+        f"The events meet {met_for['fit']} of the sample size criteria for fitting models, and "
+        f"{met_for['judge']} of those for judging them."
+    )
 
 
 def published_models(found: Findings) -> list[str]:
@@ -173,18 +193,51 @@ def against_reference(found: Findings, models: list[str]) -> str:
 
 
 def subgroup_levels(found: Findings) -> str:
-    """The subgroups in which the average risk is clearly wrong."""
-    ratios = found.tables["subgroups"].query("metric == 'oe_ratio'")
-    variables = ratios["variable"].map(lambda name: tables.labelled(found, name))
-    names = "“" + variables + ": " + ratios["group"] + "”"
-    if ratios["lower"].isna().all():
+    """What the subgroups come to."""
+    if found.tables["subgroups"]["lower"].isna().all():
         return "No group is large enough to judge."
-    sentences = [
-        f"The risks look too {level} on average for {words.listed(names[wrong])}."
-        for level, wrong in (("low", ratios["lower"] > 1), ("high", ratios["upper"] < 1))
-        if wrong.any()
-    ]
-    return " ".join(sentences) or "In no group is the average risk clearly wrong."
+    return badly_served(found) or (
+        "In no group are the risks clearly miscalibrated, or the AUC clearly lower than in another."
+    )
+
+
+def badly_served(found: Findings) -> str:
+    """The subgroups that the recommended model serves badly, and how."""
+    said = [f"{fault} for {words.listed(names)}" for fault, names in subgroup_faults(found).items()]
+    return f"The recommended model’s {'; its '.join(said)}." if said else ""
+
+
+def subgroup_faults(found: Findings) -> dict[str, list[str]]:
+    """The subgroups whose intervals show wrong risks, or worse ranking than in a sister group."""
+    rows = tables.named_subgroups(found)
+    ratio, slope, auc = (
+        rows[rows["metric"] == metric] for metric in ("oe_ratio", "calibration_slope", "auc")
+    )
+    surest = auc.groupby("variable")["lower"].transform("max")
+    faults = {
+        "risks look too low on average": ratio[ratio["lower"] > 1],
+        "risks look too high on average": ratio[ratio["upper"] < 1],
+        "risks look too extreme": slope[slope["upper"] < 1],
+        "risks look too close to the average": slope[slope["lower"] > 1],
+        "AUC is clearly lower than in another group": auc[auc["upper"] < surest],
+    }
+    return {fault: list("“" + of["subgroup"] + "”") for fault, of in faults.items() if len(of)}
+
+
+def intervals(found: Findings) -> str:
+    """Where the 95% intervals come from."""
+    if found.centres > 1 or found.has_repeats:
+        units = "centres" if found.centres > 1 else "patients"
+        count = found.centres if found.centres > 1 else found.held_out["individuals"]
+        source = f"{DEFAULT_N_BOOT:,} bootstrap resamples of whole {units}"
+        if count <= MOST_LEFT_OUT:
+            source = f"a jackknife that leaves out each of the {units} in turn"
+        return f"Intervals come from {source}, and take the fitted models as given."
+    return (
+        f"Intervals come from {DEFAULT_N_BOOT:,} bootstrap resamples or, where no patient is "
+        "weighted, from formulas for the AUC (DeLong’s), O/E and the slope. They take the fitted "
+        "models as given."
+    )
 
 
 def calculation(found: Findings) -> str:

@@ -9,6 +9,18 @@ from analysis.study.findings.imputation import IMPUTED, IN_USE
 from analysis.study.findings.shareable import Findings
 
 
+def handling(found: Findings) -> str:
+    """What the study did about blank inputs."""
+    if "missing_values" not in found.tables:
+        return "The included patients have no blanks in any column that the study uses."
+    return (
+        "A blank input is filled with the median or the commonest value in the rows that the model "
+        "was fitted on, never from the held-out rows. Where a blank is common, the model may also "
+        "learn what it says of the risk. The saved model does the same for a new patient, so the "
+        "results include the cost of doing so."
+    )
+
+
 def fills(found: Findings) -> pd.DataFrame:
     """The value that fills each blank, and any shift that goes with it."""
     table, rows = tables.fills(found), found.tables["fills"]

@@ -9,10 +9,16 @@ from analysis.report.user import tables
 from analysis.study.findings.shareable import Findings
 
 SHARES = {"flagged": "Flagged, %", "ppv": "PPV, %", "npv": "NPV, %"}
+HOW_TO_READ = (
+    "Smooth curves have 95% bands, and stop short of the most extreme risks. Points are tenths of "
+    "risk with 95% intervals, joined where patients are few. Beneath are the risks of those with "
+    "the event (upwards) and without it (downwards)."
+)
 HOW_REFITTED = (
-    "The stability of each patient’s risk was estimated by a grouped jackknife over the fits of the "
-    "cross-validation, in patients whom none of them saw. So few fits give only a rough guide. It "
-    "takes the choice of model as given, and tends to overstate the change for trees and networks."
+    "The stability of each patient’s risk was estimated by a grouped jackknife over the fits of "
+    "the cross-validation, in patients whom none of them saw. So few fits give only a rough guide. "
+    "It takes the choice of model as given, and tends to overstate the change where terms are "
+    "selected or fitting is random."
 )
 # A risk that moves by less than this would be shown as not moving at all.
 _NO_CHANGE = 5e-5
@@ -31,7 +37,7 @@ def points(found: Findings) -> pd.DataFrame:
         rows.assign(model=rows["model"].mask(rows["model"].duplicated(), "")),
         model="Score",
         points="Points",
-        **tables.counts(found),
+        **tables.count_headings(found),
     )
     predicted = (100 * rows["risk"]).apply(Cell, spec=".1f")
     observed = intervals(rows, ".1f", 100)

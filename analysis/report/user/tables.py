@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.columns import normalise
 from analysis.metrics.definitions import METRICS
 from analysis.report import words
-from analysis.report.baseline import baseline_display
+from analysis.report.baseline import baseline_display, differences
 from analysis.report.table import Cell, Heading, grid, headed, intervals
 from analysis.study.findings.curves import BINS
 from analysis.study.findings.shareable import Findings
@@ -23,6 +23,7 @@ MOST_SIDE_BY_SIDE = 4
 FAR_WORSE = 0.1
 LONGEST_LABEL = 40
 MOST_LEANED_ON = 8
+MOST_CURVES = 8
 EXACT = ".6g"
 
 
@@ -90,13 +91,21 @@ def missing(found: Findings) -> pd.DataFrame:
     return table.assign(Imputed=blanks["imputed"])
 
 
-def baseline(found: Findings) -> pd.DataFrame:
-    """The baseline table, under the study file's labels and units."""
-    tidy = found.tables["baseline"]
+def baseline(found: Findings, table_name: str = "baseline") -> pd.DataFrame:
+    """A baseline table, under the study file's labels and units."""
+    tidy = found.tables[table_name]
     labels = {name: labelled(found, name, with_unit=True) for name in tidy["variable"].unique()}
     table = baseline_display(tidy, labels, _counted(found))
     # To leave room for four groups, the caption names the tests and another table counts blanks.
     p_values = [cell and Cell(cell.value, cell.spec) for cell in table.pop("p (test)")]
+    if (
+        "baseline_overall" in found.tables
+        and "Held out" not in table
+        and tidy["group"].nunique() > 1
+    ):
+        table.insert(1, "All", baseline_display(found.tables["baseline_overall"])["All"])
+    if "smd" in tidy and tidy["smd"].count():
+        table["SMD"] = differences(tidy)
     return table.drop(columns="Missing", errors="ignore").assign(p=p_values)
 
 
@@ -111,11 +120,12 @@ def reliance(found: Findings) -> pd.DataFrame:
     return pd.DataFrame({"Input": names, "Share": [Cell(share, ".0%") for share in shares]})
 
 
-def spread(found: Findings) -> pd.DataFrame:
+def spread(found: Findings, table: str = "spread") -> pd.DataFrame:
     """The histograms for drawing: a bar that joins several bins is as high as their average."""
-    bars = found.tables["spread"]
+    bars = found.tables[table]
     width = bars["upper"] - bars["lower"]
-    return bars.assign(share=bars["share"] * bars["upper"].max() / BINS / width)
+    top = bars.groupby("model")["upper"].transform("max")
+    return bars.assign(share=bars["share"] * top / BINS / width)
 
 
 def labelled(found: Findings, name: str, with_unit: bool = False) -> str:
@@ -197,8 +207,12 @@ def contenders(found: Findings) -> pd.DataFrame:
     gaps = found.tables["differences"]
     base = words.estimate(found.tables["performance"], found.reference, "log_loss")
     behind = gaps.loc[(gaps["metric"] == "log_loss") & (gaps["lower"] > FAR_WORSE * base), "model"]
-    shown = gaps[~gaps["model"].isin(behind) | (gaps["model"] == found.challenger)]
-    return shown.assign(model=[textwrap.fill(name, LONGEST_LABEL) for name in shown["model"]])
+    return wrapped(gaps[~gaps["model"].isin(behind) | (gaps["model"] == found.challenger)])
+
+
+def wrapped(rows: pd.DataFrame) -> pd.DataFrame:
+    """With the models' names broken into lines that fit a figure."""
+    return rows.assign(model=[textwrap.fill(name, LONGEST_LABEL) for name in rows["model"]])
 
 
 def thresholds(found: Findings) -> pd.DataFrame:
@@ -210,18 +224,36 @@ def thresholds(found: Findings) -> pd.DataFrame:
 
 def subgroups(found: Findings) -> pd.DataFrame:
     """The recommended model within each subgroup."""
-    rows = found.tables["subgroups"]
-    rows = rows.assign(
-        subgroup=[labelled(found, name) for name in rows["variable"]] + (": " + rows["group"])
-    )
-    return grid(rows, {"subgroup": "Subgroup", **_counts(found)})
+    return grid(named_subgroups(found), {"subgroup": "Subgroup", **count_headings(found)})
+
+
+def published_subgroups(found: Findings) -> pd.DataFrame:
+    """Each published model within each subgroup."""
+    rows = named_subgroups(found, "published_subgroups")
+    rows = pd.concat(rows[rows["model"] == model] for model in found.published)
+    table = grid(rows, {"model": "Model", "subgroup": "Subgroup"})
+    return table.assign(Model=table["Model"].mask(table["Model"].duplicated(), ""))
+
+
+def named_subgroups(found: Findings, table: str = "subgroups") -> pd.DataFrame:
+    """A table of subgroups, with each one's full name as `subgroup`."""
+    rows = found.tables[table]
+    variables = [labelled(found, name, with_unit=True) for name in rows["variable"]]
+    return rows.assign(subgroup=variables + (": " + rows["group"]))
+
+
+def decision(found: Findings) -> pd.DataFrame:
+    """The decision curves, less those of published models that would crowd a figure."""
+    rows = found.tables["decision"]
+    crowding = set(found.published[MOST_CURVES:]) - {found.judged, found.reference}
+    return rows[~rows["model"].isin(crowding)]
 
 
 def centres(found: Findings) -> pd.DataFrame:
     """The recommended model within each large centre."""
     rows = found.tables["centres"]
     rows = rows[rows["model"] == found.judged] if "model" in rows else rows
-    return grid(rows, {"centre": "Centre", **_counts(found)})
+    return grid(rows, {"centre": "Centre", **count_headings(found)})
 
 
 def years(found: Findings) -> pd.DataFrame:
@@ -230,7 +262,7 @@ def years(found: Findings) -> pd.DataFrame:
     return headed(
         found.tables["yearly_models"].merge(counts),
         year="Year",
-        **_counts(found),
+        **count_headings(found),
         fitted_on=("Fitted on, about", words.count),
         model="Model chosen",
     )
@@ -303,7 +335,8 @@ def _counted(found: Findings) -> str:
     return "Rows" if found.has_repeats else "Patients"
 
 
-def _counts(found: Findings) -> dict[str, Heading]:
+def count_headings(found: Findings) -> dict[str, Heading]:
+    """The headings of the columns `patients` and `events`."""
     return {"patients": (_counted(found), words.count), "events": ("Events", words.count)}
 
 

@@ -9,11 +9,13 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from analysis import resources
+from analysis.report.manuscript.paper import write_manuscript
+from analysis.report.page import keeping
 from analysis.report.render import text
-from analysis.report.render.build import building, render
+from analysis.report.render.build import Runner, building, render
 from analysis.report.render.pages import Executed, execute
 from analysis.report.render.publishing import check_destination, publish
-from analysis.report.user import answer, centre_plots
+from analysis.report.user import answer, centre_plots, methods, risks
 from analysis.report.user.notebook import BUILDING_VARIABLE, FINDINGS_FILE
 from analysis.study.file.spec import load_study
 from analysis.study.findings import subgroups
@@ -24,6 +26,7 @@ from analysis.study.patients.rows import TRAIN
 from analysis.study.saved import FILE_NAME, save_model
 
 NOTEBOOKS, MODEL, PERFORMANCE = "notebooks", "model", "tables/performance.csv"
+MANUSCRIPT = "manuscript.docx"
 PAGES = [
     "patients",
     "published",
@@ -46,7 +49,7 @@ def write_report(study_file: Path, out: Path, progress: Progress) -> None:
     """
     study = load_study(study_file)
     pages = {f"{page}.html" for page in ("index", *PAGES)}
-    check_destination(out, {*pages, PERFORMANCE, f"{MODEL}/{FILE_NAME}"})
+    check_destination(out, {*pages, MANUSCRIPT, PERFORMANCE, f"{MODEL}/{FILE_NAME}"})
     with building(), tempfile.TemporaryDirectory() as scratch:
         result, found = run_and_summarise(study, progress)
         source, html = Path(scratch, "source"), Path(scratch, "html")
@@ -58,15 +61,32 @@ def write_report(study_file: Path, out: Path, progress: Progress) -> None:
 
 
 def render_report(source: Path, html: Path) -> None:
-    """Run the pages that `stage_report` wrote, on the findings that it saved beside them."""
+    """Run the pages that `stage_report` wrote, on the findings that it saved beside them.
+
+    The manuscript takes its tables and figures from that same run.
+    """
+    with keeping() as shown:
+        render(source, html, page_runner(source), quiet=True)
+    write_manuscript(
+        Findings.load(source / FINDINGS_FILE), supplement(source), shown, html / MANUSCRIPT
+    )
+    shutil.copy(source / FINDINGS_FILE, html / NOTEBOOKS)
+
+
+def page_runner(source: Path) -> Runner:
+    """Runs pages on the findings that are saved in `source`."""
     inputs = {FINDINGS_FILE: (source / FINDINGS_FILE).read_bytes()}
 
     def run(pages: dict[str, list[str]]) -> dict[str, Executed]:
-        return {page: execute(page, code, inputs) for page, code in pages.items()}
+        with building({BUILDING_VARIABLE: "1"}):
+            return {page: execute(page, code, inputs) for page, code in pages.items()}
 
-    with building({BUILDING_VARIABLE: "1"}):
-        render(source, html, run, quiet=True)
-    shutil.copy(source / FINDINGS_FILE, html / NOTEBOOKS)
+    return run
+
+
+def supplement(source: Path) -> list[Path]:
+    """The executed pages that follow the summary, in order."""
+    return [path for page in PAGES if (path := source / f"{page}.ipynb").exists()]
 
 
 def shareable_path(study_file: Path, notebooks: Path) -> str | None:
@@ -105,6 +125,8 @@ def stage_report(found: Findings, source: Path, study_path: str | None) -> None:
         "has": {*found.tables, *settings, found.design, *(f"{page} page" for page in pages)},
         "pooled_models": range(len({found.judged, *found.published})),
         "choice_varied": found.judged != found.recommended,
+        "serves_badly": "subgroups" in found.tables and bool(methods.badly_served(found)),
+        "is_stable": "stability" in found.tables and risks.is_stable(found),
         "has_centres": found.centres > 0,
         "has_gains": "years" in found.tables and found.tables["yearly_gains"]["estimate"].any(),
         "has_leaks": bool(found.leaks),

@@ -1,7 +1,7 @@
 """The study file: its keys, and what is wrong with one that cannot be run."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
@@ -31,6 +31,7 @@ MAX_DERIVED = 200
 MAX_IMPUTATIONS = 200
 MAX_SETS = 20
 MAX_THRESHOLDS = 100
+MAX_CUT_POINTS = 10
 
 NONE = "none"
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25, "hours": 1 / 24}
@@ -54,6 +55,22 @@ def _formula(text: str) -> str:
 
 
 Formula = Annotated[str, AfterValidator(_formula)]
+
+
+def _subgroups(given: Any) -> Any:
+    """Columns with their cut-points, from one name, a list of names, or a mixture."""
+    items = given if isinstance(given, list | tuple) else [given]
+    columns = (item if isinstance(item, dict) else {str(item): None} for item in items)
+    return {
+        name: [] if cuts in (None, "", "~", "null") else listed(cuts)
+        for column in columns
+        for name, cuts in column.items()
+    }
+
+
+CutPoints = Annotated[
+    list[float], Field(max_length=MAX_CUT_POINTS), AfterValidator(lambda cuts: sorted(set(cuts)))
+]
 
 
 class BuiltInCohort(Section):
@@ -188,7 +205,9 @@ class Study(Section):
     name_centres: bool = False
     patient: str | None = None
     smallest_group: Annotated[int, Field(ge=1, le=1000)] = 5
-    subgroups: Several[str] = []
+    cut_points: Annotated[dict[str, CutPoints], BeforeValidator(_subgroups)] = Field(
+        {}, alias="subgroups"
+    )
     exclude: dict[str, Exclusion] = {}
     missing: Annotated[
         Annotated[Literal["refuse", "drop"], BeforeValidator(keyword), ONE]
@@ -236,6 +255,11 @@ class Study(Section):
                 "prevalence: with no `split` there is one population. Give one number."
             )
         return self
+
+    @property
+    def subgroups(self) -> list[str]:
+        """The columns by which the models are checked."""
+        return list(self.cut_points)
 
     @property
     def patient_column(self) -> str | None:

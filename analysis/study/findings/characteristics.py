@@ -41,7 +41,9 @@ def with_differences(table: pd.DataFrame, group: str, against: str) -> pd.DataFr
     is_count = table["summary"] == "count"
     mean = table["share"].where(is_count, table["mean"]).astype(float)
     variance = (mean * (1 - mean)).where(is_count, table["sd"].astype(float) ** 2)
-    own, other = ((table["group"] == name).to_numpy() for name in (group, against))
+    # Groups too small to describe alone are named after the one that they joined.
+    names = table["group"].astype(str).str.split(" or ").str[0]
+    own, other = ((names == name).to_numpy() for name in (group, against))
     smd = np.full(len(table), np.nan)
     if own.any() and other.any():
         spread = np.sqrt((variance[own].to_numpy() + variance[other].to_numpy()) / 2)

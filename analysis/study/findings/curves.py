@@ -31,13 +31,24 @@ def calibration(target: Target, risks: pd.DataFrame, heads: Headcount, seed: int
 
 
 def decision(
-    target: Target, risks: pd.DataFrame, thresholds: Sequence[float], heads: Headcount, seed: int
+    target: Target,
+    risks: pd.DataFrame,
+    thresholds: Sequence[float],
+    heads: Headcount,
+    seed: int,
+    banded: int = 2,
 ) -> pd.DataFrame:
-    """`decision_curve`, out to `thresholds`, but not where few patients are on one side."""
+    """`decision_curve`, out to `thresholds`, but not where few patients are on one side.
+
+    Only the first `banded` models have intervals.
+    """
     y, design = target.y, target.design
     usual = curves.decision_curve(y, risks.iloc[:, :1], n_boot=0, **design)["threshold"].max()
     grid = np.linspace(0, max([usual, *thresholds]), 51).round(10)
-    table = curves.decision_curve(y, risks, grid, seed=seed, **design)
+    table = curves.decision_curve(y, risks.iloc[:, :banded], grid, seed=seed, **design)
+    if len(others := risks.columns[banded:]):
+        rest = curves.decision_curve(y, risks[others], grid, n_boot=0, **design)
+        table = pd.concat([table[table["model"].isin(risks)], rest], ignore_index=True)
     for model, risk in risks.items():
         low, high = heads.inner_range(risk.to_numpy())
         at = table["threshold"]

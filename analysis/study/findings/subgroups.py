@@ -1,5 +1,7 @@
 """How a model does within subgroups, without singling anyone out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -19,16 +21,20 @@ MEASURES = ["auc", "oe_ratio", "calibration_slope"]
 NUMBERS = ["estimate", "lower", "upper", "se"]
 
 
-def group_labels(values: pd.Series, heads: Headcount) -> pd.Series:
-    """A subgroup for each row: thirds of a measurement, or labels with the rare ones pooled.
+def group_labels(values: pd.Series, heads: Headcount, cuts: Sequence[float] = ()) -> pd.Series:
+    """A subgroup for each row: a measurement at `cuts` or in thirds, or labels less the rare ones.
 
     Examples
     --------
     >>> group_labels(pd.Series(range(90)), Headcount(np.arange(90), 5)).unique().tolist()
     ['up to 29', 'over 29, up to 59', 'over 59']
+    >>> group_labels(pd.Series(range(90)), Headcount(np.arange(90), 5), [65, 80]).unique().tolist()
+    ['under 65', '65 to under 80', '80 or over']
     """
     if values.dtype.kind == "M":
         values = values.dt.year
+    if cuts:
+        return _bands(as_numbers(values), cuts).cat.add_categories(UNRECORDED).fillna(UNRECORDED)
     is_labelled = isinstance(values.dtype, pd.CategoricalDtype)
     if not is_labelled and holds_numbers(values) and values.nunique() > MOST_CODES:
         values = _thirds(as_numbers(values))
@@ -43,13 +49,17 @@ def group_labels(values: pd.Series, heads: Headcount) -> pd.Series:
 
 
 def by_subgroup(
-    target: Target, risk: pd.Series, values: pd.Series, heads: Headcount, seed: int
+    target: Target,
+    risks: pd.DataFrame | pd.Series,
+    values: pd.Series,
+    heads: Headcount,
+    seed: int,
+    cuts: Sequence[float] = (),
 ) -> pd.DataFrame:
     """`MEASURES` within each `group` of `values`. A group with few events shows only its size."""
-    labels = group_labels(values, heads)
-    risks = pd.DataFrame({"risk": risk.to_numpy()})
-    table = by_group(target, risks, labels, MEASURES, heads, seed, FEWEST_EVENTS)
-    table = shareable(table).drop(columns="model")
+    labels = group_labels(values, heads, cuts)
+    risks = pd.DataFrame(risks).reset_index(drop=True)
+    table = shareable(by_group(target, risks, labels, MEASURES, heads, seed, FEWEST_EVENTS))
     return table.assign(variable=values.name)[["variable", *table]]
 
 
@@ -57,9 +67,17 @@ def beside_baseline(groups: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFram
     """`by_subgroup`, less the totals from which a count withheld in `baseline` would follow."""
     is_telling = pd.Series(False, groups.index)
     for variable, levels in baseline.dropna(subset="below").groupby("variable")["level"]:
-        is_same = groups["group"].isin([*levels, OTHERS, UNRECORDED]) | levels.hasnans
+        is_band = groups["group"].str.contains("^under | to under | or over$")
+        is_same = groups["group"].isin([*levels, OTHERS, UNRECORDED]) | levels.hasnans | is_band
         is_telling |= is_same & (groups["variable"] == variable)
     return groups.assign(**groups[["patients", "events"]].mask(is_telling))
+
+
+def _bands(numbers: pd.Series, cuts: Sequence[float]) -> pd.Series:
+    edges = [f"{cut:.15g}" for cut in cuts]
+    names = [f"under {edges[0]}", *map("{} to under {}".format, edges, edges[1:])]
+    names.append(f"{edges[-1]} or over")
+    return pd.cut(numbers, [-np.inf, *cuts, np.inf], right=False, labels=names)
 
 
 def _thirds(numbers: pd.Series) -> pd.Series:

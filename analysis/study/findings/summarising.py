@@ -17,6 +17,7 @@ from analysis.models.learners import LEARNERS, scheme
 from analysis.notes import Note, collected
 from analysis.study.file.spec import Study
 from analysis.study.findings import (
+    characteristics,
     counts,
     curves,
     imputation,
@@ -28,6 +29,7 @@ from analysis.study.findings.baseline import baseline_table
 from analysis.study.findings.designs import centres, years
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.reliance import reliance
+from analysis.study.findings.risks.tables import by_risk
 from analysis.study.findings.settings import shareable_settings
 from analysis.study.findings.shareable import Findings
 from analysis.study.fitting.candidates import RECOMMENDED, Family
@@ -93,7 +95,8 @@ def summarise(result: Result) -> Findings:
     known = np.where(held_out.is_censored, -1, held_out.y)
     if judges.each(known, 2).min() >= study.smallest_group:
         measured = _measured(result, judged, challenger)
-        measured |= _curves(result, judged, judges) | years.tables(result, judges)
+        thresholds = measured["treat_all"]["threshold"]
+        measured |= _curves(result, judged, thresholds, judges) | years.tables(result, judges)
         measured |= _groups(result, judged, measured["calibration"], judges)
         measured |= imputation.side_by_side(result, judged, judges)
         own = measured["performance"].loc[lambda table: table["model"] == judged]
@@ -120,7 +123,10 @@ def summarise(result: Result) -> Findings:
         **_fitted(result),
     }
     if "subgroups" in tables:
-        tables["subgroups"] = subgroups.beside_baseline(tables["subgroups"], tables["baseline"])
+        described = pd.concat(tables[name] for name in tables if name.startswith("baseline"))
+        groups = subgroups.beside_baseline(tables["subgroups"], described)
+        tables["subgroups"] = groups[groups["model"] == judged].drop(columns="model")
+        tables["published_subgroups"] = groups[groups["model"].isin(study.models.keys() - {judged})]
     if tables["parts"]["events"].hasnans:
         # These hold sums of the parts' events.
         for name in ("events_to_fit", "events_to_judge", "left_out"):
@@ -210,16 +216,39 @@ def _patients(result: Result, heads: Headcount) -> dict[str, pd.DataFrame]:
     private = {normalise(name) for name in (*_centre_columns(study), study.patient_column) if name}
     names = [name for name in dict.fromkeys(named) if normalise(name) not in private]
     frame = typed.frame[names].select_dtypes(exclude="datetime")
-    by = part if part.nunique() > 1 else pd.Series(outcome, part.index)
-    groups = counts.described_groups(by, heads)
     imputed = result.imputed.sum(axis="columns")
     return {
         "flow": counts.flow(result.flow, heads),
         "left_out": counts.left_out(result.left_out, result.flow, heads),
         "parts": counts.parts(part, outcome, heads),
-        "baseline": baseline_table(frame, frame.columns, groups, heads),
+        **_baselines(frame, part, pd.Series(outcome, part.index), heads),
+        **_follow_up(result.patients.target, heads),
         "missing_values": counts.missing_values(frame, part, imputed, heads),
     }
+
+
+def _baselines(
+    frame: pd.DataFrame, part: pd.Series, outcome: pd.Series, heads: Headcount
+) -> dict[str, pd.DataFrame]:
+    """`baseline` is by part if there are several, and otherwise by outcome."""
+    ways = [part, outcome] if part.nunique() > 1 else [outcome]
+    groups = [*(counts.described_groups(by, heads) for by in ways), pd.Series("All", part.index)]
+    first, *later = every = [baseline_table(frame, frame.columns, by, heads) for by in groups]
+    *tables, whole = first, *(characteristics.beside(table, *every) for table in later)
+    tables[-1] = characteristics.with_differences(tables[-1], "Event", "No event")
+    if part.nunique() > 1:
+        tables[0] = characteristics.with_differences(first, "Held out", "Fitting")
+    return dict(zip(("baseline", "baseline_by_outcome"), tables, strict=False)) | {
+        "baseline_overall": whole
+    }
+
+
+def _follow_up(target: Target, heads: Headcount) -> dict[str, pd.DataFrame]:
+    if target.time is None:
+        return {}
+    times = pd.DataFrame({"time": target.time, "group": "All"})
+    table = baseline_table(times, ["time"], "group", heads)
+    return {"follow_up": table[["median", "lower_quartile", "upper_quartile"]].dropna()}
 
 
 def _events_to_fit(result: Result, best: str) -> pd.DataFrame:
@@ -254,14 +283,20 @@ def _fitted(result: Result) -> dict[str, pd.DataFrame]:
     }
 
 
-def _curves(result: Result, judged: str, heads: Headcount) -> dict[str, pd.DataFrame]:
+def _curves(
+    result: Result, judged: str, thresholds: pd.Series, heads: Headcount
+) -> dict[str, pd.DataFrame]:
     target, study = result.holdout.target, result.study
     leading = result.risks[list(dict.fromkeys([judged, result.reference]))]
     shown = result.risks[list(dict.fromkeys([*leading, *study.models]))]
     return {
         "calibration": curves.calibration(target, shown, heads, study.seed),
-        "decision": curves.decision(target, leading, study.thresholds, heads, study.seed),
+        "decision": curves.decision(
+            target, shown, study.thresholds, heads, study.seed, leading.shape[1]
+        ),
         "spread": curves.spread(target, leading, heads),
+        "spreads": pd.concat(curves.spread(target, shown[[name]], heads) for name in shown),
+        **by_risk(result, shown, thresholds, heads),
     }
 
 
@@ -288,7 +323,8 @@ def _groups(
     result: Result, judged: str, calibration: pd.DataFrame, heads: Headcount
 ) -> dict[str, pd.DataFrame]:
     study, typed, target = result.study, result.holdout.typed, result.holdout.target
-    risk, tables = result.risks[judged], {}
+    risks, tables = result.risks[list(dict.fromkeys([judged, *study.models]))], {}
+    cuts = {normalise(name): at for name, at in study.cut_points.items()}
     columns = {normalise(name): typed[name] for name in study.subgroups}
     labels = {
         normalise(name): centres.centre_labels(typed[name], heads, study.name_centres)
@@ -296,12 +332,16 @@ def _groups(
     }
     columns = {name: labels.get(name, values) for name, values in columns.items()}
     if target.centre is not None:
-        risks = result.risks[list(dict.fromkeys([judged, *study.models]))]
         pooled = next(iter(labels.values()))
         tables = centres.tables(target, risks, pooled, calibration, heads, study.seed)
     if columns:
         tables["subgroups"] = pd.concat(
-            [subgroups.by_subgroup(target, risk, of, heads, study.seed) for of in columns.values()],
+            [
+                subgroups.by_subgroup(
+                    target, risks, values, heads, study.seed, [] if name in labels else cuts[name]
+                )
+                for name, values in columns.items()
+            ],
             ignore_index=True,
         )
     return tables

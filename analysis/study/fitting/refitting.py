@@ -43,6 +43,7 @@ def refitted(
             [splitter.rows(fold)[rows] for fold in folds],
             scores=[key for key, one in given.items() if one.mapping],
             learners=list(development.learning.final),
+            revisions=list(development.revised),
         )
         recent = None
         if order is not None and choice.recent is not None and left_out == splitter.final:
@@ -66,7 +67,8 @@ class _Refitting(Validation):
         fit = Candidates({name: fitted[name]})
         if recent is None:
             return fit
-        return fit.levelled(*self._among(seen & recent), self.scores + self.learners)
+        local = self.scores + self.learners + self.revisions
+        return fit.levelled(*self._among(seen & recent), local)
 
 
 def _rounds(splitter: Splitter) -> dict[Blocks, Blocks]:

@@ -23,15 +23,16 @@ def calibration_groups(target: Target, risks: pd.DataFrame, heads: Headcount) ->
     return pd.DataFrame(rows)
 
 
-def by_points(target: Target, points: np.ndarray, risk: np.ndarray, heads: Headcount) -> pd.DataFrame:
+def by_points(
+    target: Target, points: np.ndarray, risk: np.ndarray, heads: Headcount
+) -> pd.DataFrame:
     """As `calibration_groups`, at each of a score's `points`, or in tenths if they are many."""
     recorded = points[~np.isnan(points)]
     edges = np.unique(recorded)[:-1]
     if is_continuous := len(edges) >= MOST_POINTS:
         edges = np.unique([float(f"{edge:.3g}") for edge in _tenths(recorded)])
-    edges = _joined(edges, points, target, heads)
     rows = []
-    for low, high in pairwise([-np.inf, *edges, np.inf]):
+    for low, high in pairwise([-np.inf, *_joined(edges, points, target, heads), np.inf]):
         among = (points > low) & (points <= high)
         if not _can_show(among, target, heads):
             continue

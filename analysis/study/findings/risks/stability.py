@@ -20,7 +20,11 @@ def by_risk(refitted: pd.DataFrame, heads: Headcount) -> pd.DataFrame:
     band = refitted["log_odds"].rank(method="first").sub(1) * count // len(refitted)
     risk = expit(refitted["log_odds"])
     means = pd.DataFrame(
-        {"risk": risk, "se": refitted["se"] ** 2, "change": (risk * (1 - risk) * refitted["se"]) ** 2}
+        {
+            "risk": risk,
+            "se": refitted["se"] ** 2,
+            "change": (risk * (1 - risk) * refitted["se"]) ** 2,
+        }
     )
     means = means.groupby(band).mean()
     odds, reach = means["risk"] / (1 - means["risk"]), np.exp(Z * np.sqrt(means["se"]))

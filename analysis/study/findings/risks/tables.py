@@ -21,7 +21,9 @@ def by_risk(
     scores = []
     for key, model in result.study.models.items():
         if model.is_score or model.score:
-            points = holdout.scores[key] if model.is_score else holdout.typed.numbers(model.score)
+            points = (
+                holdout.scores[key] if model.is_score else holdout.typed.numbers(str(model.score))
+            )
             risk = shown[key].to_numpy()
             rows = bands.by_points(holdout.target, points.to_numpy(float), risk, heads)
             scores.append(rows.assign(model=key)[["model", *rows]])
