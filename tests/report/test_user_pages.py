@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 from analysis.report.manuscript.paper import write_manuscript
 from analysis.report.page import keeping
 from analysis.report.render.notebooks import execute_all
-from analysis.report.user import answer, designs, missing
+from analysis.report.user import answer, designs, methods, missing
 from analysis.report.user.notebook import open_report
 from analysis.report.user.writing import page_runner, shareable_path, stage_report, supplement
 from analysis.study.file.spec import load_study
@@ -426,6 +426,15 @@ def test_the_summary_opens_with_the_answer_and_names_a_badly_served_group(tmp_pa
     assert "too low on average for “site: C”" in opening
     assert "x: 0 to under 1" in shown["groups"]
     assert "x (cut at 0 and 1)" in shown["manuscript"]
+
+
+def test_a_fault_that_every_group_shares_is_blamed_on_none(tmp_path):
+    table = cohort(3000)
+    table.loc[(table["year"] >= 2002) & (table.index % 3 == 0), "died"] = 0
+    found = findings(tmp_path, table, subgroups="site")
+    assert (found.tables["subgroups"].query("metric == 'oe_ratio'")["upper"] < 1).any()
+    assert answer.in_one_line(found).endswith("Its risks were too high on average.")
+    assert "risks look too high on average" not in methods.subgroup_faults(found)
 
 
 def test_the_paper_has_the_pages_tables_and_resolves_every_pointer(tmp_path, pages):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import yaml
 
 from analysis.columns import normalise
@@ -196,9 +197,7 @@ def subgroup_levels(found: Findings) -> str:
     """What the subgroups come to."""
     if found.tables["subgroups"]["lower"].isna().all():
         return "No group is large enough to judge."
-    return badly_served(found) or (
-        "In no group are the risks clearly miscalibrated, or the AUC clearly lower than in another."
-    )
+    return badly_served(found) or "No group is clearly served worse than the rest."
 
 
 def badly_served(found: Findings) -> str:
@@ -208,17 +207,25 @@ def badly_served(found: Findings) -> str:
 
 
 def subgroup_faults(found: Findings) -> dict[str, list[str]]:
-    """The subgroups whose intervals show wrong risks, or worse ranking than in a sister group."""
+    """The subgroups whose intervals show wrong risks, or worse ranking than in a sister group.
+
+    Where the model is clearly wrong overall, a group is named only if it is clearly more so.
+    """
     rows = tables.named_subgroups(found)
-    ratio, slope, auc = (
-        rows[rows["metric"] == metric] for metric in ("oe_ratio", "calibration_slope", "auc")
-    )
+
+    def beyond(metric: str, side: int) -> pd.DataFrame:
+        whole = words.row(found.tables["performance"], found.judged, metric)
+        limit, own = "lower" if side > 0 else "upper", rows[rows["metric"] == metric]
+        bar = whole["estimate"] if side * (whole[limit] - 1) > 0 else 1
+        return own[side * (own[limit] - bar) > 0]
+
+    auc = rows[rows["metric"] == "auc"]
     surest = auc.groupby("variable")["lower"].transform("max")
     faults = {
-        "risks look too low on average": ratio[ratio["lower"] > 1],
-        "risks look too high on average": ratio[ratio["upper"] < 1],
-        "risks look too extreme": slope[slope["upper"] < 1],
-        "risks look too close to the average": slope[slope["lower"] > 1],
+        "risks look too low on average": beyond("oe_ratio", 1),
+        "risks look too high on average": beyond("oe_ratio", -1),
+        "risks look too extreme": beyond("calibration_slope", -1),
+        "risks look too close to the average": beyond("calibration_slope", 1),
         "AUC is clearly lower than in another group": auc[auc["upper"] < surest],
     }
     return {fault: list("“" + of["subgroup"] + "”") for fault, of in faults.items() if len(of)}
