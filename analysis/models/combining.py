@@ -18,6 +18,8 @@ from analysis.notes import Note
 MEANS: dict[str, Scale] = {"arithmetic": "probability", "geometric": "log", "log_odds": "log_odds"}
 METHODS = ("average", "bma", "stack", *MEANS)
 PRINTED_FORMS = ("added_penalty", "mean_likelihood")
+# A share of an average, or an SD of the log-odds that a member adds to a stack.
+SLIGHT = 0.01
 
 Prior = Literal["flat", "auc"] | Mapping[str, float]
 
@@ -158,6 +160,25 @@ def stack(
     intercept, slopes = regress(np.column_stack(list(distinct.values())))
     members = dict.fromkeys(risks, 0.0) | dict(zip(distinct, slopes, strict=True))
     return Combination(scale="log_odds", intercept=intercept, members=members)
+
+
+def lean_average(average: Combination) -> Combination:
+    """Without the members that have no real weight."""
+    least = min(SLIGHT, max(average.members.values()))
+    dropped = [name for name, weight in average.members.items() if weight < least]
+    return average.model_copy(update={"dropped": dropped})
+
+
+def lean_stack(
+    outcomes: Outcomes, risks: pd.DataFrame, tells_of_duplicates: bool = True
+) -> Combination:
+    """A stack, fitted again without any members that have no real weight."""
+    whole = stack(outcomes, risks, tells_of_duplicates=tells_of_duplicates)
+    kept = [name for name, w in whole.shares.items() if w * logit(risks[name]).std() >= SLIGHT]
+    if kept in ([], whole.needed):
+        return whole
+    lean = lean_stack(outcomes, risks[kept], tells_of_duplicates=False)
+    return lean.model_copy(update={"members": dict.fromkeys(risks, 0.0) | lean.members})
 
 
 def _prior_weights(prior: Prior, outcomes: Outcomes, risks: pd.DataFrame) -> np.ndarray:

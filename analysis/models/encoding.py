@@ -107,8 +107,10 @@ def learn(
     return {"columns": columns, "features": features}
 
 
-def encode(encoding: Encoding, X: pd.DataFrame, strict: bool = False) -> np.ndarray:
-    """The matrix of features, in single precision. With no features it is a column of zeros.
+def encode(
+    encoding: Encoding, X: pd.DataFrame, strict: bool = False, dtype: type = np.float32
+) -> np.ndarray:
+    """The matrix of features. With no features it is a column of zeros.
 
     An unseen label counts as the one that fills blanks, or is an error if `strict`.
     """
@@ -117,7 +119,7 @@ def encode(encoding: Encoding, X: pd.DataFrame, strict: bool = False) -> np.ndar
     }
     marked = (feature["column"] for feature in encoding["features"] if "filled" in feature)
     blanks = {name: column(X, name).isna().to_numpy() for name in marked}
-    matrix = np.zeros((len(X), max(1, len(encoding["features"]))), dtype=np.float32)
+    matrix = np.zeros((len(X), max(1, len(encoding["features"]))), dtype=dtype)
     for rows in blocks(len(X)):
         for place, feature in enumerate(encoding["features"]):
             source = values[feature["column"]]

@@ -37,13 +37,18 @@ class Update(PlainData):
 
 
 class Combination(PlainData):
-    """A weighted sum of models' risks on one scale, after any update of each."""
+    """A weighted sum of models' risks on one scale, after any update of each.
+
+    The `dropped` members of an average earned too little weight to be worth their inputs. They keep
+    that weight in `members`, and the others share it out.
+    """
 
     scale: Scale = "probability"
     intercept: float = 0.0
     members: dict[str, float]
     updates: dict[str, Update] = {}
     evidence: dict[str, float] = {}
+    dropped: list[str] = []
 
     @property
     def weights(self) -> pd.Series:
@@ -58,7 +63,14 @@ class Combination(PlainData):
     @property
     def needed(self) -> list[str]:
         """The models that carry any weight."""
-        return [name for name, weight in self.members.items() if weight != 0]
+        return list(self.shares)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """The weight that is applied to each model that carries any."""
+        kept = {name: w for name, w in self.members.items() if w != 0 and name not in self.dropped}
+        total = sum(kept.values()) if self.dropped else 1
+        return {name: weight / total for name, weight in kept.items()}
 
     def predict(self, risks: Any) -> np.ndarray:
         """Combined risks, from a risk table with the models' columns."""
@@ -73,11 +85,11 @@ class Combination(PlainData):
     def apply(self, risks: pd.DataFrame) -> np.ndarray:
         """As `predict`, for risks that have been checked. A blank risk gives a blank result."""
         total = np.full(len(risks), self.intercept)
-        for name in self.needed:
+        for name, share in self.shares.items():
             risk = risks[name].to_numpy()
             if name in self.updates:
                 risk = self.updates[name].apply(risk)
-            total += self.members[name] * _on_scale(risk, self.scale)
+            total += share * _on_scale(risk, self.scale)
         if self.scale == "log_odds":
             return expit(total)
         # Weights add up to 1 only to within rounding.

@@ -134,11 +134,11 @@ class SavedModel(PlainData):
     def describe(self) -> pd.DataFrame:
         """Each member's weight, and the intercept and slope applied to it first, if any."""
         rows = []
-        for name in self.combination.needed:
+        for name, share in self.combination.shares.items():
             mapping = self.published[name].mapping if name in self.published else None
             step = self.combination.updates.get(name, mapping)
             line = (step.intercept, step.slope) if step else (np.nan, np.nan)
-            rows.append((name, self.combination.members[name], *line))
+            rows.append((name, share, *line))
         return pd.DataFrame(rows, columns=["member", "weight", "intercept", "slope"])
 
 

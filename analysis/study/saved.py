@@ -18,8 +18,10 @@ FORMAT, FORMAT_VERSION = "riskbook model", 2
 
 
 def save_model(result: "Result", directory: str | Path, name: str | None = None) -> None:
-    """Write one of a study's candidates, by default the recommended one, to `model.json`."""
-    write_model(result.models[name or result.recommended], directory)
+    """Write one of a study's candidates, by default that of `save` or else the recommended one."""
+    from analysis.study.equation.choice import saved_name
+
+    write_model(result.models[name or saved_name(result)], directory)
 
 
 def write_model(model: SavedModel, directory: str | Path) -> None:

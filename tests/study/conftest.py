@@ -46,3 +46,47 @@ def run(tmp_path_factory):
         return run_study(folder / "study.yml")
 
     return run
+
+
+VARIED = {
+    "split": "{column: year, update_from: 2012, holdout_from: 2018}",
+    "columns": "{age: {label: '<i>Age</i></script>', unit: years}, smoker: {blank: 'no'}}",
+    "derive": "{ratio: creatinine / age * 50, points: diabetes + (age > 70) + (ward == 'b')}",
+    "models": """
+  registry: {risk: percent, percent: true}
+  bare: {score: points}
+  table: {score: points, risks: {'<1': 0.1, 1-2: 0.3, '>2': 0.5}}
+  logit: {intercept: -5, coefficients: {age: 0.05, log(creatinine): 0.8, ward=c: 0.3, smoker: 0.2}}
+  cox:
+    baseline_survival: {sex: {female: 0.8, male: 0.7}}
+    centre: 3
+    knots: {age: [50, 68, 85]}
+    coefficients: {age: 0.04, 'rcs(age, 1)': 0.01, ratio: 0.2}""",
+    "predictors": "[age, creatinine, diabetes, ward, grade, sex, smoker, ratio]",
+    "learners": "[logistic, bayesian]",
+}
+
+
+@pytest.fixture(scope="session")
+def varied(run):
+    """A study with every kind of typed model, blanks that tell, rare labels and training rows."""
+    table, generator = simulated(size=2000), np.random.default_rng(2)
+
+    def draw(*values, p=None):
+        return generator.choice(values, len(table), p=p)
+
+    table = table.assign(
+        ward=draw("A", "B", "C", "O'Neill", None, p=[0.4, 0.25, 0.2, 0.07, 0.08]),
+        sex=draw("female", "male"),
+        smoker=draw("yes", None),
+        grade=draw(1, 2, 3, 4),
+        year=draw(*range(2010, 2020)),
+        percent=(100 * table["p"] ** 1.2).round(2),
+    )
+    table.loc[:11, ["ward", "year"]] = [(f"rare {n}", 2015) for n in "abcdefghijkl"]
+    is_blank = draw(True, False, p=[0.15, 0.85])
+    lift = 1.5 * is_blank + (table["ward"] == "B") + 0.003 * (table["age"] - 68) ** 2 - 0.5
+    table["died"] = generator.binomial(1, expit(np.log(table["p"] / (1 - table["p"])) + lift))
+    table["creatinine"] = table["creatinine"].mask(is_blank)
+    table["age"] = table["age"].mask(draw(True, False, p=[0.01, 0.99]))
+    return run(table, **VARIED)

@@ -48,17 +48,37 @@ def predict(exported: dict[str, Any], X: pd.DataFrame, strict: bool = True) -> n
     >>> predict(exported, pd.DataFrame({"Age": [70, None]})).round(3).tolist()
     [0.731, 0.5]
     """
-    matrix = design_matrix(exported["encoding"], exported["score"], X, strict)
+    # An equation must give the risks that its printed form does. Trees split in single precision.
+    dtype = np.float64 if is_linear(exported) else np.float32
+    matrix = design_matrix(exported["encoding"], exported["score"], X, strict, dtype)
     bounded = log_odds(exported["model"], matrix).clip(-_LOG_ODDS_BOUND, _LOG_ODDS_BOUND)
     return special.expit(bounded)
 
 
+def is_linear(exported: dict[str, Any]) -> bool:
+    """Whether a learner's log-odds are a weighted sum of its features."""
+    return all(part["kind"] == "linear" for part in exported["model"]["parts"])
+
+
+def summed_slopes(model: Model, features: int) -> np.ndarray:
+    """The slope of each feature, over all the parts of a linear learner."""
+    slopes = np.zeros(features)
+    for part in model["parts"]:
+        own = np.asarray(part["slopes"], dtype=float)[:features]
+        slopes[: len(own)] += part["weight"] * own
+    return slopes
+
+
 def design_matrix(
-    encoding: Encoding, score: str | None, X: pd.DataFrame, strict: bool = False
+    encoding: Encoding,
+    score: str | None,
+    X: pd.DataFrame,
+    strict: bool = False,
+    dtype: type = np.float32,
 ) -> np.ndarray:
     """The encoded predictors, or the terms of the named published score."""
     if score is None:
-        return encode(encoding, X, strict)
+        return encode(encoding, X, strict, dtype)
     published: Any = PUBLISHED[score]
     fills = {normalise(name): known["fill"] for name, known in in_use(encoding).items()}
     typed = {}
@@ -68,7 +88,7 @@ def design_matrix(
             typed[field.name] = field.read(column(X, field.name)).fillna(fill)
         elif not field.optional:
             raise ValueError(f"{published.title} needs a column {field.name!r} that is not blank.")
-    return published.terms(pd.DataFrame(typed, copy=False)).to_numpy(dtype=np.float32)
+    return published.terms(pd.DataFrame(typed, copy=False)).to_numpy(dtype=dtype)
 
 
 def log_odds(model: Model, matrix: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from analysis.columns import normalise, suggestion
 from analysis.inputs import logit
@@ -37,10 +38,12 @@ _OF_ONE: dict[str, Callable] = {
     "log10": np.log10,
     "exp": np.exp,
     "sqrt": np.sqrt,
+    "floor": np.floor,
+    "expit": expit,
     "logit": lambda risk: np.where((risk >= 0) & (risk <= 1), logit(risk), np.nan),
 }
 _OF_SEVERAL: dict[str, Callable] = {"min": np.minimum, "max": np.maximum}
-FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "rcs", "blank")
+FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "rcs", "blank", "if")
 
 Knots = Mapping[str, Sequence[float]]
 
@@ -104,6 +107,9 @@ class Expression:
             case "rcs", (name, number):
                 return spline(table.numbers(name).to_numpy(), knots[normalise(name)], number)
         values = [part._value(table, knots) for part in self.parts]
+        if self.kind == "if":
+            test, then, otherwise = values
+            return np.where(np.isnan(test), np.nan, np.where(test != 0, then, otherwise))
         is_blank = reduce(np.logical_or, map(np.isnan, values))
         return _finite(np.where(is_blank, np.nan, self._apply(values)))
 
@@ -253,6 +259,8 @@ class _Parser:
             if [part.kind for part in parts] != ["column", "number"] or parts[1].detail % 1:
                 raise self.error("rcs takes a column and the number of the term, as in rcs(age, 1)")
             return Expression("rcs", (parts[0].detail, int(parts[1].detail)))
+        if name == "if" and len(parts) != 3:
+            raise self.error("if takes a test and two values, as in if(age > 60, age - 60, 0)")
         if (len(parts) == 1) != (name in _OF_ONE):
             raise self.error(f"{name} takes {'one value' if name in _OF_ONE else 'several values'}")
         return Expression(name, parts=tuple(parts))

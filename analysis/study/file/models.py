@@ -8,7 +8,7 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from analysis.columns import normalise, suggestion
+from analysis.columns import Names, normalise, suggestion
 from analysis.reading.described.expressions import Expression, parse
 from analysis.scores.catalogue import PUBLISHED
 from analysis.scores.fields import Number
@@ -19,6 +19,7 @@ from analysis.study.file.parsing import (
     Probability,
     Risk,
     Section,
+    Several,
     keyword,
     listed,
 )
@@ -64,6 +65,8 @@ class PublishedModel(Section):
     centre: Varying[Printed] | None = None
     knots: dict[str, Annotated[list[float], BeforeValidator(listed)]] = {}
     coefficients: Annotated[dict[str, Varying[Printed]], Field(max_length=MAX_TERMS)] = {}
+    fill: dict[str, str] = {}
+    required: Several[str] = []
 
     @model_validator(mode="after")
     def _whole_equation(self) -> Self:
@@ -83,6 +86,10 @@ class PublishedModel(Section):
         bands = sorted(map(band, self.risks))
         if any(high >= low for (_, high), (low, _) in pairwise(bands)):
             raise ValueError("Two rows of `risks` cover the same points.")
+        if self.published and (self.fill or self.required):
+            raise ValueError("`fill` and `required` do not go with `published`.")
+        if both := [name for name in self.required if name in Names.of(self.fill)]:
+            raise ValueError(f"{both[0]!r} is under both `fill` and `required`.")
         if self.horizon and self.published:
             raise ValueError("Give a built-in model's horizon, in years, under `options`.")
         return self

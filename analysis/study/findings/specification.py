@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.labels import spelling
 from analysis.models.encoding import CLIP, encode, feature_names
+from analysis.models.frozen.parts import is_linear, summed_slopes
 from analysis.reading.described.typed import OTHER, Typed
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.fitting.given import Given
@@ -22,7 +23,9 @@ def members(saved: SavedModel) -> pd.DataFrame:
     """`SavedModel.describe`, with the `kind` of each member and where its risk comes from."""
     sources = {name: _published_source(given) for name, given in saved.published.items()}
     for name, learner in saved.learners.items():
-        form = "coefficients below" if _is_linear(learner) else "parameters in the saved model"
+        form = (
+            "coefficients below" if is_linear(learner.learner) else "parameters in the saved model"
+        )
         sources[name] = ("learner", f"Fitted to these data; {form}")
     for name, revised in saved.revisions.items():
         drawn = (f"{key}: {_published_source(one)[1]}" for key, one in revised.published.items())
@@ -49,7 +52,7 @@ def coefficients(saved: SavedModel) -> pd.DataFrame:
         equations[name] = [(term.text, term.coefficient) for term in revised.equation.terms]
     described = Typed(pd.DataFrame(), saved.columns)
     for name, learned in saved.learners.items():
-        equations[name] = _learned_terms(learned, described) if _is_linear(learned) else []
+        equations[name] = _learned_terms(learned, described) if is_linear(learned.learner) else []
     fields = ["member", "term", "coefficient", "lowest", "highest"]
     rows = [(name, *term) for name, terms in equations.items() for term in terms]
     return pd.DataFrame([dict(zip(fields, row, strict=False)) for row in rows], columns=fields)
@@ -123,17 +126,10 @@ def _built_in_terms(name: str) -> dict[str, float]:
     return getattr(PUBLISHED[name], "coefficients", {})
 
 
-def _is_linear(saved: Learned) -> bool:
-    return all(part["kind"] == "linear" for part in saved.learner["model"]["parts"])
-
-
 def _learned_terms(saved: Learned, described: Typed) -> list[Term]:
     encoding, score, model = (saved.learner[key] for key in ("encoding", "score", "model"))
     built_in = [term for term in _built_in_terms(score) if term != "intercept"] if score else []
-    slopes = np.zeros(len(built_in or encoding["features"]))
-    for part in model["parts"]:
-        own = np.asarray(part["slopes"], dtype=float)[: len(slopes)]
-        slopes[: len(own)] += part["weight"] * own
+    slopes = summed_slopes(model, len(built_in or encoding["features"]))
     if score:
         return [("intercept", model["intercept"]), *zip(built_in, slopes, strict=True)]
     intercept, features = model["intercept"], encoding["features"]

@@ -21,6 +21,7 @@ STACK_OF_ALL = "stack of all"
 # Under cross-fitting, folds may disagree on which published model is best.
 BEST_RECALIBRATED = "best published, recalibrated"
 _EVENTS_FOR_MORE = 200
+_JOINED = ("model average", "BMA", "stack", "geometric mean")
 
 
 class Family(IntEnum):
@@ -67,19 +68,22 @@ def from_published(
         if not model.is_score:
             shifted = fit_update(outcomes, risks[key].to_numpy(), "intercept")
             recalibrations[key] = fit_update(outcomes, risks[key].to_numpy(), "recalibrate")
+            first, second = _updates_of(key)
             found += [
-                (f"{key} intercept-updated", Family.INTERCEPT_UPDATED, _alone(key, shifted)),
-                (f"{key} recalibrated", Family.RECALIBRATED, _alone(key, recalibrations[key])),
+                (first, Family.INTERCEPT_UPDATED, _alone(key, shifted)),
+                (second, Family.RECALIBRATED, _alone(key, recalibrations[key])),
             ]
     if len(models) > 1:
         average = combining.after(recalibrations, partial(combining.by_likelihood, outcomes), risks)
         mapped = {key: 2 * model.is_score for key, model in models.items()}
-        found += [
-            ("model average", Family.AVERAGED, average),
-            ("BMA", Family.AVERAGED, combining.by_likelihood(outcomes, risks, dimensions=mapped)),
-            ("stack", Family.STACKED, combining.stack(outcomes, risks)),
-            ("geometric mean", Family.AVERAGED, combining.mean(models, "log")),
+        bayesian = combining.by_likelihood(outcomes, risks, dimensions=mapped)
+        joined = [
+            (Family.AVERAGED, combining.lean_average(average)),
+            (Family.AVERAGED, combining.lean_average(bayesian)),
+            (Family.STACKED, combining.lean_stack(outcomes, risks)),
+            (Family.AVERAGED, combining.mean(models, "log")),
         ]
+        found += [(name, *one) for name, one in zip(_JOINED, joined, strict=True)]
     return _named(found)
 
 
@@ -132,6 +136,13 @@ def revisions(models: Mapping[str, PublishedModel], tasks: list[Task], y: np.nda
     return found
 
 
+def names(models: Mapping[str, PublishedModel], tasks: list[Task], y: np.ndarray) -> list[str]:
+    """What the candidates will be called, before any is fitted on the outcomes `y`."""
+    updates = [name for key, one in models.items() if not one.is_score for name in _updates_of(key)]
+    joined = [*_JOINED * (len(models) > 1), *[STACK_OF_ALL] * bool(tasks)]
+    return [*models, *updates, *revisions(models, tasks, y), *from_learners(tasks), *joined]
+
+
 def best_alone(fitted: Fitted, risks: pd.DataFrame, outcomes: Outcomes) -> str:
     """The published model that suits these rows best, once it is recalibrated."""
     lines = [one for family, one in fitted.values() if family == Family.RECALIBRATED]
@@ -143,6 +154,10 @@ def refuse_clashes(models: Mapping[str, PublishedModel], tasks: list[Task]) -> N
     taken = {RECOMMENDED, STACK_OF_ALL, BEST_RECALIBRATED, *from_learners(tasks)}
     for key in models.keys() & taken:
         raise ValueError(f"models: {key!r} is a name that riskbook uses. Choose another key.")
+
+
+def _updates_of(key: str) -> tuple[str, str]:
+    return f"{key} intercept-updated", f"{key} recalibrated"
 
 
 def _alone(name: str, update: Update | None = None) -> Combination:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.columns import normalise
+from analysis.columns import Names, normalise, suggestion
 from analysis.inputs import logit
 from analysis.models.blanks import fit_with_blanks
 from analysis.models.encoding import has_enough_blanks, typical
@@ -38,21 +38,29 @@ class Given(PlainData):
 
     @classmethod
     def filled_from(cls, model: PublishedModel, table: Typed) -> Self:
-        """Take each input's median, or its commonest label, from `table`."""
+        """Take each input's median or commonest label from `table`, unless the model has a fill."""
         inputs = cls(model=model).inputs(table)
+        for name in (*model.fill, *model.required):
+            if name not in Names.of(inputs):
+                raise ValueError(
+                    f"`fill` and `required` take the file's own columns that the model is worked "
+                    f"out from, and {name!r} is not one.{suggestion(name, inputs)}"
+                )
         sources = model.input_columns
         fill = {
             name: typical(values if model.published else table.pooled(str(name)))
             for name, values in inputs.items()
             if values.notna().any() and not table.about(sources.get(name, name)).is_sparse
         }
-        return cls(model=model, fill=fill)
+        fill |= {table.spelt(name): _stated(name, one, table) for name, one in model.fill.items()}
+        required = Names.of(model.required)
+        return cls(model=model, fill={k: one for k, one in fill.items() if k not in required})
 
     @classmethod
     def fit(cls, model: PublishedModel, table: Typed, outcomes: Outcomes) -> Self:
         """As `filled_from`. On the same rows, map a bare score to risk and weigh the blanks."""
         given = cls.filled_from(model, table)
-        blanks = given._common_blanks(table, outcomes.patient)
+        blanks = {} if model.fill else given._common_blanks(table, outcomes.patient)
         if not model.is_score and not blanks:
             return given
         values = given.values(table)
@@ -76,7 +84,8 @@ class Given(PlainData):
         """The file's own columns that an equation or a derived score is worked out from."""
         needed = with_sources(table.columns, self.reads(table))
         stored = [name for name, about in needed.items() if not about.formula]
-        return stored if self.model.coefficients or len(stored) > 1 else []
+        is_worked_out = self.model.coefficients or self.model.fill or self.model.required
+        return stored if is_worked_out or len(stored) > 1 else []
 
     def risks(self, table: Typed) -> np.ndarray:
         """Risks, blank for anyone to whom the model does not apply."""
@@ -143,8 +152,10 @@ class Given(PlainData):
         }
 
     def _needed_blanks(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        published = self.model.published
-        return PUBLISHED[published].missing(inputs) if published else inputs.isna()
+        if published := self.model.published:
+            return PUBLISHED[published].missing(inputs)
+        required = Names.of(self.model.required)
+        return inputs.isna().drop(columns=[name for name in inputs if name in required])
 
     def _complete_inputs(self, table: Typed) -> pd.DataFrame:
         inputs = self.inputs(table)
@@ -160,7 +171,7 @@ class Given(PlainData):
                         f"Column {source!r} is blank in all the fitting rows, or nearly all. If a "
                         "blank stands for some value, give that as its `blank` under `columns`."
                     )
-                inputs[name] = _filled(inputs[name], is_blank, fill[normalise(name)])
+                inputs[name] = with_fill(inputs[name], is_blank, fill[normalise(name)])
         return inputs
 
     def _filled_table(self, table: Typed) -> Typed:
@@ -192,7 +203,21 @@ def built_in_inputs(
     return pd.DataFrame(found, table.index)
 
 
-def _filled(values: pd.Series, is_blank: pd.Series, fill: float | str) -> pd.Series:
+def _stated(name: str, text: str, table: Typed) -> float | str:
+    """A `fill` from the study file, read as a cell of its column would be once recoded."""
+    about = table.about(name).model_copy(update={"recode": {}, "missing": [], "blank": None})
+    cell = pd.Series([text], name=name, dtype="str")
+    try:
+        value = about.typed(cell, cell)[1].tolist()[0]
+    except ValueError:
+        value = None
+    if pd.isna(value):
+        raise ValueError(f"fill: {text!r} is not a value that the column {name!r} could hold.")
+    return value
+
+
+def with_fill(values: pd.Series, is_blank: pd.Series, fill: float | str) -> pd.Series:
+    """A typed column with `fill` in these blanks."""
     if isinstance(values.dtype, pd.CategoricalDtype) and fill not in values.cat.categories:
         values = values.cat.add_categories([fill])
     return values.mask(is_blank, fill)

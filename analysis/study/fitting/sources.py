@@ -38,6 +38,11 @@ class Learned(PlainData):
         """The `Learner` that was fitted, which is not saved."""
         return self._estimator
 
+    @property
+    def fill(self) -> dict[str, float | str]:
+        """What takes the place of a blank in each predictor."""
+        return {name: known["fill"] for name, known in in_use(self.learner["encoding"]).items()}
+
     def reads(self, table: Container[str]) -> list[str]:
         """The columns that it needs."""
         return [self.columns[name] for name in in_use(self.learner["encoding"])]

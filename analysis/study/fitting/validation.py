@@ -59,7 +59,7 @@ class Validation:
         if not self.learners:
             return Candidates(fitted)
         sources, outcomes = self._among(rows)
-        stack = combining.stack(
+        stack = combining.lean_stack(
             outcomes, sources.drop(columns=self.revisions), tells_of_duplicates=False
         )
         return Candidates(fitted | {STACK_OF_ALL: (Family.ENSEMBLE, stack)})

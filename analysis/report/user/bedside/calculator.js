@@ -1,0 +1,146 @@
+"use strict";
+// The program is laid out in analysis/study/equation/program.py. NaN is a blank or undefined value.
+const program = JSON.parse(document.getElementById("program").textContent);
+const element = (id) => document.getElementById(id);
+const form = document.querySelector("form");
+const RISK_BOUND = 1e-8;
+const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i;
+const THOUSANDS_OR_DECIMALS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+
+const SIGNS = {
+  "+": (a, b) => a + b, "-": (a, b) => a - b, "*": (a, b) => a * b, "/": (a, b) => a / b,
+  "==": (a, b) => a === b, "!=": (a, b) => a !== b,
+  "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
+};
+const FUNCTIONS = {
+  log: Math.log, ln: Math.log, log10: Math.log10, exp: Math.exp, sqrt: Math.sqrt,
+  floor: Math.floor, min: Math.min, max: Math.max, power: Math.pow,
+  expit: (x) => 1 / (1 + Math.exp(-x)),
+  logit(risk) {
+    const held = Math.min(Math.max(risk, RISK_BOUND), 1 - RISK_BOUND);
+    return risk < 0 || risk > 1 ? NaN : Math.log(held / (1 - held));
+  },
+};
+
+function evaluate([kind, detail, ...parts], cases, given) {
+  if (kind === "number") return detail;
+  if (kind === "column") return cases[detail].number ?? NaN;
+  if (kind === "blank") return Number(given[detail].blank);
+  if (kind === "is") return cases[detail].blank ? NaN : Number(cases[detail].holds.includes(parts[0]));
+  const values = parts.map((part) => evaluate(part, cases, given));
+  if (kind === "if") return Number.isNaN(values[0]) ? NaN : values[values[0] ? 1 : 2];
+  if (values.some(Number.isNaN)) return NaN;
+  if (kind === "comparison") return Number(detail.every((sign, n) => SIGNS[sign](values[n], values[n + 1])));
+  const value = kind === "arithmetic"
+    ? values.reduce((total, next, n) => SIGNS[detail[n - 1]](total, next))
+    : FUNCTIONS[kind](...values);
+  return Number.isFinite(value) ? value : NaN;
+}
+
+function caseOf(variable, raw) {
+  const wanted = Number.isNaN(raw) ? null : raw;
+  return variable.cases.find((one) => one.raw === wanted) ?? { number: raw, blank: false, holds: [] };
+}
+
+function withSteps(inputs, given) {
+  const cases = [...inputs];
+  program.variables.forEach((variable, place) => {
+    if (variable.formula) cases[place] = caseOf(variable, evaluate(variable.formula, cases, given ?? cases));
+  });
+  return cases;
+}
+
+function columnsOf([kind, detail, ...parts]) {
+  return ["column", "blank", "is"].includes(kind) ? [detail] : parts.flatMap(columnsOf);
+}
+
+function impossible(variable, { number }) {
+  const [low, high] = variable.limits;
+  if (number === null) return "";
+  if (low !== null && number < low) return `Must be ${low} or more. Check the unit.`;
+  if (high !== null && number > high) return `Must be ${high} or less. Check the unit.`;
+  return variable.codes.includes(number) ? "Looks like a code. If it is unknown, leave it blank." : "";
+}
+
+function read(variable, field) {
+  const text = field.value.trim().replace("−", "-");
+  if (!text) return [caseOf(variable, null), variable.required ? "Required." : ""];
+  if (variable.options) return [caseOf(variable, variable.options[text]), ""];
+  const number = Number(text.replace(",", "."));
+  if (!NUMBER.test(text) || !Number.isFinite(number)) return [null, "Enter a number, without its unit."];
+  if (THOUSANDS_OR_DECIMALS.test(text)) return [null, "Use a point for decimals, and no comma for thousands."];
+  const found = caseOf(variable, number);
+  return [found, impossible(variable, found)];
+}
+
+function check(place) {
+  const field = element(`input-${place}`);
+  const [found, error] = read(program.variables[place], field);
+  flag(place, error);
+  return error ? null : found;
+}
+
+function flag(place, error) {
+  element(`input-${place}`).setAttribute("aria-invalid", Boolean(error));
+  element(`input-${place}-error`).textContent = error;
+}
+
+const fields = program.variables.flatMap((variable, place) => (variable.formula ? [] : [place]));
+
+function assess() {
+  const inputs = [];
+  for (const place of fields) inputs[place] = check(place);
+  if (inputs.includes(null)) return { reason: "Correct the marked entries." };
+  const blanks = fields.filter((place) => inputs[place].blank);
+  if (fields.length && blanks.length === fields.length) return { reason: "Enter the patient’s values." };
+  const given = withSteps(inputs);
+  for (const [place, variable] of program.variables.entries()) {
+    if (!variable.formula) continue;
+    const isUndefined = given[place].blank && !columnsOf(variable.formula).some((n) => given[n].blank);
+    const cause = isUndefined ? "It is undefined for these values." : impossible(variable, given[place]);
+    if (cause) return { reason: `No risk, because of ${variable.label}. ${cause}` };
+  }
+  const cases = withSteps(inputs.map((one, place) => (one.blank ? program.variables[place].fill : one)), given);
+  const failed = program.conditions.find(([test]) => !(evaluate(test, cases, given) > 0));
+  if (failed) return { reason: `No risk: the model applies only if ${failed[1]}.` };
+  const risk = evaluate(program.risk, cases, given);
+  if (Number.isNaN(risk)) return { reason: "No risk: the equation is undefined for these values." };
+  return { risk, blanks: blanks.map((place) => program.variables[place].label) };
+}
+
+function show({ risk, reason, blanks = [] }) {
+  const hasRisk = risk !== undefined;
+  const [output, people] = [element("risk"), element("people")];
+  output.dataset.risk = hasRisk ? risk : "";
+  output.textContent = "";
+  people.hidden = !hasRisk;
+  element("words").textContent = reason ?? "";
+  element("blanks").hidden = !blanks.length;
+  element("blanks").textContent = `Left blank: ${blanks.join(", ")}. The risk assumes usual values, and may change once they are known.`;
+  if (!hasRisk) return;
+  const size = risk < 0.01 || risk > 0.99 ? 1000 : 100;
+  const events = Math.round(risk * size);
+  const share = events === 0 ? "fewer than 1" : events === size ? "more than 999" : `about ${events}`;
+  const sentence = `Of ${size.toLocaleString("en")} patients like this one, ${share} would be expected to have the event`;
+  output.textContent = risk < 0.001 ? "Under 0.1%" : risk > 0.999 ? "Over 99.9%" : `${(100 * risk).toFixed(1)}%`;
+  element("words").textContent = sentence + (events % size ? `, and ${size - events} would not.` : ".");
+  people.setAttribute("aria-label", `${size} circles, of which ${events} are filled`);
+  people.className = size === 1000 ? "thousand" : "";
+  people.replaceChildren(...Array.from({ length: size }, (_, n) =>
+    Object.assign(document.createElement("span"), { className: n < events ? "event" : "" })));
+}
+
+// A risk is never left on show beside inputs that it was not worked out from.
+const wait = () => show({ reason: "Enter the patient’s values, then choose “Work out the risk”." });
+form.addEventListener("input", wait);
+form.addEventListener("reset", () => {
+  fields.forEach((place) => flag(place, ""));
+  wait();
+});
+for (const place of fields) element(`input-${place}`).addEventListener("change", () => check(place));
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  show(assess());
+  (form.querySelector("[aria-invalid=true]") ?? element("result")).focus();
+});
+wait();

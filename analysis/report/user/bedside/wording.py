@@ -1,0 +1,251 @@
+"""The final model's sentences, formula and tables, as plain text and `Table`-ready frames."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.report import words
+from analysis.report.table import Cell, headed
+from analysis.report.user import methods
+from analysis.study.equation.text import Typesetting
+from analysis.study.findings.shareable import Findings
+
+LOG_ODDS = "log-odds"
+NOT_A_DEVICE = (
+    "This is a research tool. It is not a medical device, no regulator has approved it, and it "
+    "does not replace clinical judgement."
+)
+_number = Typesetting({}).number
+
+
+def saved(found: Findings) -> pd.Series:
+    """The saved `model`, the one that is `written` as an equation, and facts about that."""
+    return found.tables["saved"].iloc[0]
+
+
+def choice(found: Findings) -> str:
+    """Which model is saved and, if the authors chose it, what that does to its results."""
+    name = saved(found)["model"]
+    if name == found.recommended:
+        return f"The saved model is “{name}”, which is the recommended one."
+    return (
+        f"The saved model is “{name}”. The study file chose it, in place of the recommended "
+        f"“{found.recommended}”. That choice may have been made after seeing held-out results, and "
+        "then its own held-out results are optimistic. Those of the recommended model are the "
+        "unbiased ones."
+    )
+
+
+def stand_in(found: Findings) -> str:
+    """That the equation is not the saved model, or that there is none. Otherwise nothing."""
+    about = saved(found)
+    if not about["agrees"]:
+        return (
+            f"“{about['written']}” could not be written as one equation that gives its risks "
+            "exactly, so there is no formula or calculator. Use riskbook predict."
+        )
+    if about["written"] == about["model"]:
+        return ""
+    return (
+        f"The saved model, “{about['model']}”, is not an equation. The formula and the calculator "
+        f"are for “{about['written']}”, which is the best equation by cross-validation, so their "
+        "risks differ from the saved model’s. To save that model instead, name it under “save” in "
+        "the study file."
+    )
+
+
+def predicts(found: Findings) -> str:
+    """The event whose risk is given, as a phrase."""
+    outcome = found.settings["outcome"]
+    columns = {name.casefold(): about for name, about in found.settings.get("columns", {}).items()}
+    name = columns.get(outcome["column"].casefold(), {}).get("label", outcome["column"])
+    event = f" = {' or '.join(outcome['event'])}" if "event" in outcome else ""
+    return f"“{name}{event}”{f' {methods.by_when(outcome)}' if 'horizon' in outcome else ''}"
+
+
+def population(found: Findings) -> list[str]:
+    """Whom the equation was judged on, and how well it did."""
+    name, size = saved(found)["written"], found.held_out
+    how = {
+        "holdout": "who were held out from fitting",
+        "folds": "each predicted by a fit that left them out",
+        "leave_one_out": "each predicted by a fit that left their centre out",
+        "yearly": "each predicted by a fit to earlier years",
+    }[found.design]
+    count = "" if pd.isna(size["patients"]) else f"{words.count(size['patients'])} "
+    unit = "records of patients" if found.has_repeats else "patients"
+    events = (
+        ""
+        if pd.isna(size["events"])
+        else f" Of these, {words.count(size['events'])} had the event."
+    )
+    judged = (
+        f"“{name}” was judged on {count}{unit} in the study “{found.settings['title']}”, {how}."
+    )
+    judged += events
+    if left_out := found.settings.get("exclude"):
+        judged += f" The study left out: {'; '.join(left_out)}."
+    model = found.judged if name == found.recommended else name
+    measured, results = found.tables["performance"], ""
+    if pd.notna(words.estimate(measured, model, "auc")):
+        results = (
+            f"Its AUC was {words.interval(measured, model, 'auc')}, where 0.5 is chance, and its "
+            f"ratio of observed to expected events was {words.interval(measured, model, 'oe_ratio')}"
+            ", where 1 is ideal. The brackets hold 95% intervals. "
+        )
+    return [judged, f"{results}It may be wrong for patients from another place or time."]
+
+
+def formula(found: Findings) -> list[tuple[str, list[str]]]:
+    """Each quantity and the lines of its formula, in the order in which they are worked out.
+
+    The last is the log-odds or, for a model that is not logistic, the risk.
+    """
+    steps = found.tables.get("equation_steps", pd.DataFrame(columns=["label", "typeset"]))
+    parts = [(row.label, row.typeset.split("\n")) for row in steps.itertuples()]
+    terms = found.tables["equation"]
+    if not saved(found)["is_logistic"]:
+        return [*parts, ("risk", [terms["typeset"].iloc[0]])]
+    lines = [_number(terms["coefficient"].iloc[0])]
+    for row in terms.iloc[1:].itertuples():
+        size = "" if abs(row.coefficient) == 1 else f"{_number(abs(row.coefficient))} × "
+        lines.append(f"{'−' if row.coefficient < 0 else '+'} {size}{row.typeset}")
+    return [*parts, (LOG_ODDS, lines)]
+
+
+def notation(found: Findings) -> str:
+    """How to read the formula, and to whom it applies."""
+    text = " ".join(line for _, lines in formula(found) for line in lines)
+    meanings = {
+        "[": "A statement in square brackets is 1 if it is true, and otherwise 0.",
+        "any other": "“Any other” is a label that the table of inputs does not name.",
+        "not recorded": "A value that is not recorded also takes its fill in the other terms.",
+        "ln(": "ln is the natural logarithm.",
+        "logit(": "logit(p) is ln(p / (1 − p)), with p first held 10⁻⁸ away from 0 and 1.",
+        "expit(": "expit(x) is 1 / (1 + exp(−x)).",
+        "floor(": "floor rounds down to a whole number.",
+    }
+    sentences = [meaning for sign, meaning in meanings.items() if sign in text]
+    if conditions := saved(found)["conditions"]:
+        sentences.append(f"The equation applies only if {conditions}.")
+    inputs = found.tables.get("equation_inputs")
+    if inputs is not None and inputs["is_outside"].any():
+        scores = words.listed(inputs.loc[inputs["is_outside"], "heading"])
+        sentences.append(
+            f"{scores} cannot be written out in these terms, and must be worked out first, as by "
+            "riskbook score."
+        )
+    return " ".join([*sentences, "Numbers are rounded here, and exact in the table’s CSV file."])
+
+
+def inputs(found: Findings) -> pd.DataFrame:
+    """Each input with its unit, possible values, reference level and fill."""
+    rows = found.tables["equation_inputs"]
+    otherwise = np.where(rows["is_required"], "no risk", "see the formula")
+    rows = rows.assign(fill=rows["fill"].where(rows["fill"] != "", otherwise))
+    reference = {"reference": "Reference"} if (rows["reference"] != "").any() else {}
+    return headed(rows, heading="Input", allowed="Possible values", **reference, fill="If blank")
+
+
+def terms(found: Findings) -> pd.DataFrame:
+    """Each term of a logistic equation by predictor, with its odds ratio and any interval."""
+    rows = found.tables["equation"].astype({"lower": float, "upper": float})
+    with np.errstate(over="ignore"):
+        ratios = np.exp(rows[["coefficient", "lower", "upper"]].to_numpy())
+    cells = [Cell(one, _ratio, None if np.isnan(to).any() else tuple(to)) for one, *to in ratios]
+    rows = rows.assign(
+        predictor=rows["predictor"].mask(rows["predictor"].duplicated(), ""),
+        ratio=["", *cells[1:]],
+    )
+    ratio = "Odds ratio (95% interval)" if rows["lower"].iloc[1:].count() else "Odds ratio"
+    coefficient = ("Coefficient", _number)
+    return headed(rows, predictor="Predictor", typeset="Term", coefficient=coefficient, ratio=ratio)
+
+
+def about_terms(found: Findings) -> list[str]:
+    """Footnotes to `terms`."""
+    notes = [
+        "An odds ratio is for a rise of 1 in its term, with the other terms fixed. Read the terms "
+        "of one predictor together. They describe the prediction, and not causes."
+    ]
+    if found.tables["equation"]["lower"].iloc[1:].isna().any():
+        notes.append(
+            "A term has no interval if it comes from a published model, a recalibration or a "
+            "learner, or joins several estimates."
+        )
+    return notes
+
+
+def equation_csv(found: Findings) -> pd.DataFrame:
+    """Each `term` in the study file's language, with its exact `coefficient`."""
+    rows = found.tables["equation"].astype({"lower": float, "upper": float})
+    is_logistic = saved(found)["is_logistic"]
+    with np.errstate(over="ignore"):
+        ratio = np.exp(rows["coefficient"]).where((rows.index > 0) & is_logistic)
+    rows = rows.assign(odds_ratio=ratio, adds_to=LOG_ODDS if is_logistic else "risk")
+    return rows[["term", "coefficient", "lower", "upper", "odds_ratio", "predictor", "adds_to"]]
+
+
+def example(found: Findings) -> list[str]:
+    """A made-up patient, and their risk."""
+    about, rows = saved(found), found.tables.get("equation_inputs")
+    if rows is None or pd.isna(about["example_risk"]):
+        return []
+    values = "; ".join(rows["heading"] + " " + rows["example"])
+    first = f"Take a made-up patient, with a usual value of each input: {values}."
+    if (steps := found.tables.get("equation_steps")) is not None:
+        first += f" Then {words.listed(steps['label'] + ' = ' + steps['example'])}."
+    risk = f"{about['example_risk']:.4f}, or {words.percent(about['example_risk'])}"
+    if not about["is_logistic"]:
+        return [f"{first} The risk is {risk}."]
+    total = found.tables["worked_example"]["adds"].sum()
+    return [
+        first,
+        f"The terms add up to log-odds of {words.number(total, '.4f')}, so the risk is "
+        f"1 / (1 + exp({words.number(-total, '.4f')})) = {risk}.",
+    ]
+
+
+def example_terms(found: Findings) -> pd.DataFrame:
+    """What each term of a logistic equation adds for the made-up patient, unless it is 0."""
+    return headed(
+        found.tables["worked_example"],
+        typeset="Term",
+        example=("Value", _number),
+        coefficient=("Coefficient", _number),
+        adds=("Adds", ".4f"),
+    )
+
+
+def points(found: Findings) -> pd.DataFrame:
+    """The points for each band of each predictor."""
+    rows = found.tables["points"]
+    rows = rows.assign(predictor=rows["predictor"].mask(rows["predictor"].duplicated(), ""))
+    return headed(rows, predictor="Predictor", value="Value", points="Points")
+
+
+def points_totals(found: Findings) -> pd.DataFrame:
+    """The risk at some totals of points."""
+    return headed(found.tables["points_totals"], total="Total points", risk=("Risk", ".1%"))
+
+
+def about_points(found: Findings) -> str:
+    """How to use the points chart and how far it errs, or why there is none."""
+    about = saved(found)
+    if "points" not in found.tables:
+        why = "cannot be laid out in a short table" if about["is_logistic"] else "is not logistic"
+        return f"There is no points chart, since this equation {why}."
+    return (
+        "Add one row’s points for each predictor. A blank with no row of its own takes its fill. "
+        f"The log-odds are about {words.number(about['points_base'], '.3f')} + "
+        f"{about['points_unit']:g} × the total. Bands and whole points cost accuracy: among the "
+        f"patients who judged the model, the chart’s risk is {100 * about['mean_error']:.1f} "
+        "percentage points from the equation’s on average, and within "
+        f"{100 * about['high_error']:.1f} for 95% of them."
+    )
+
+
+def _ratio(value: float) -> str:
+    """With enough digits to tell it from 1."""
+    if not 0.01 <= value < 1000:
+        return words.number(value, ".2g")
+    return words.number(value, ".4f" if abs(value - 1) < 0.01 else ".3f" if value < 1.1 else ".2f")

@@ -1,0 +1,1 @@
+"""The model that a study saves, written out as one equation."""

@@ -1,0 +1,131 @@
+"""An equation as plain data for the calculator.
+
+What a label, a code or a blank means is settled here by the code that `predict` uses. The
+calculator gets each as a ready "case", and only has to do arithmetic.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.labels import flag
+from analysis.reading.described.column import Column
+from analysis.reading.described.expressions import Expression
+from analysis.reading.described.scale import describe
+from analysis.reading.described.typed import OTHER
+from analysis.study.equation.equation import Equation, as_column
+from analysis.study.equation.reading import as_number, limits_of
+from analysis.study.equation.text import Typesetting
+
+_CODES = [
+    float(start * count + end)
+    for count in range(2, 9)
+    for start, ends in (
+        ("9", ("6", "7", "8", "9", "9.9", "9.99")),
+        ("8", "8"),
+        ("7", "7"),
+        ("6", "6"),
+    )
+    for end in ends
+]
+
+
+def program(equation: Equation) -> dict[str, Any]:
+    """The `variables` in the order in which they are worked out, the `conditions` and the `risk`."""
+    whole = _everything(equation)
+    places = {name: place for place, name in enumerate(equation.columns)}
+    labels = list(dict.fromkeys(whole.labels))
+
+    def tree(node: Expression) -> list:
+        if node.kind == "is":
+            return ["is", places[node.detail[0]], labels.index(node.detail)]
+        detail = places[node.detail] if node.kind in ("column", "blank") else node.detail
+        return [node.kind, detail, *map(tree, node.parts)]
+
+    variables = []
+    for name, about in equation.columns.items():
+        asked = {place: label for place, (of, label) in enumerate(labels) if of == name}
+        is_number = name in whole.details("column")
+        step = equation.steps.get(name)
+        options = None if step else choices(equation, name)
+        raw = [*(options or _special_numbers(about, list(asked.values()))), None]
+        cells = pd.Series(
+            raw, name=name, dtype="str" if options and about.type == "category" else float
+        )
+        cases = _cases(about, about.typed(cells, cells)[1], asked, is_number)
+        fill = as_column([equation.fill.get(name)], about)
+        is_code = about.impossible(pd.Series(_CODES))[0]
+        variables.append(
+            {
+                "name": name,
+                "label": about.label or name,
+                "formula": step and tree(step),
+                "options": options,
+                "limits": limits_of(about),
+                "codes": [] if step else np.compress(is_code, _CODES).tolist(),
+                "cases": [case | {"raw": one} for one, case in zip(raw, cases, strict=True)],
+                "fill": _cases(about, fill, asked, is_number)[0],
+                "required": name in equation.required and about.blank is None,
+            }
+        )
+    conditions = [[tree(one), condition_text(equation, one)] for one in equation.conditions]
+    return {"variables": variables, "conditions": conditions, "risk": tree(equation.risk)}
+
+
+def choices(equation: Equation, name: str) -> list | None:
+    """What an input may be, if it is a label or one of two numbers."""
+    about, whole = equation.columns[name], _everything(equation)
+    if about.type != "category":
+        low, high = limits_of(about)
+        is_pair = not (about.range or about.is_risk) and low is not None and high == low + 1
+        is_whole = (
+            about.scale is not None and about.scale.usual[0] % 1 == about.scale.usual[1] % 1 == 0
+        )
+        return [low, high] if is_pair and is_whole else None
+    found = [level for level in about.levels or [] if level != OTHER]
+    is_number = name in whole.details("column")
+    flags = ["no", "yes"] * (is_number and all(flag(level) is not None for level in found))
+    for label in (*(label for of, label in whole.labels if of == name), *flags):
+        if not about.holds(pd.Series(found, dtype="str"), [label]).any():
+            found.append(label)
+    return sorted(found, key=str.casefold) + [OTHER] * bool(about.rare and not is_number)
+
+
+def allowed(equation: Equation, name: str) -> str:
+    """The values that an input may take, in words."""
+    if options := choices(equation, name):
+        return ", ".join(f"{one:g}" if isinstance(one, float) else str(one) for one in options)
+    limits = limits_of(equation.columns[name])
+    return "any number" if limits == (None, None) else describe(limits)
+
+
+def condition_text(equation: Equation, condition: Expression) -> str:
+    """A condition in words. A sum of tests holds if any of them does."""
+    is_any = condition.kind == "arithmetic" and set(condition.detail) == {"+"}
+    tests = condition.parts if is_any else (condition,)
+    return " or ".join(Typesetting(equation.columns).statement(test) for test in tests)
+
+
+def _everything(equation: Equation) -> Expression:
+    return Expression("all", parts=(equation.risk, *equation.steps.values(), *equation.conditions))
+
+
+def _special_numbers(about: Column, labels: list[str]) -> list[float]:
+    numbers = map(as_number, (*about.recode, *about.value_labels, *labels))
+    return [number for number in dict.fromkeys(numbers) if math.isfinite(number)]
+
+
+def _cases(about: Column, values: pd.Series, asked: dict[int, str], is_number: bool) -> list[dict]:
+    has_numbers = is_number or about.type != "category"
+    numbers = about.as_numbers(values) if has_numbers else pd.Series(np.nan, values.index)
+    held = {place: about.holds(values, [label]) for place, label in asked.items()}
+    return [
+        {
+            "number": None if np.isnan(number) else float(number),
+            "blank": bool(is_blank),
+            "holds": [place for place, rows in held.items() if rows[row]],
+        }
+        for row, (number, is_blank) in enumerate(zip(numbers, values.isna(), strict=True))
+    ]
