@@ -1,24 +1,12 @@
 """Every equation, once written out and pasted into a study file, gives the saved model's risks."""
 
-import warnings
-
 import numpy as np
-import pandas as pd
 import pytest
 import yaml
-from scipy.special import expit
 
-from analysis.reading.described.expressions import MAX_LENGTH, parse
-from analysis.reading.described.typed import Typed
-from analysis.study.equation import findings
-from analysis.study.equation.choice import saved_name
-from analysis.study.equation.text import Typing
-from analysis.study.equation.writing import is_equation, write_out
+from analysis.study.equation.writing import write_out
 from analysis.study.file.spec import load_study
-from analysis.study.findings.disclosure import Headcount
-from analysis.study.fitting import candidates
 from analysis.study.fitting.given import Given
-from analysis.study.fitting.learning import tasks
 from analysis.study.patients.rows import select
 
 

@@ -46,7 +46,7 @@ class _Bands(NamedTuple):
 
 
 def chart(equation: Equation, inputs: Typed, heads: Headcount) -> Chart | None:
-    """The chart for these patients, unless the model is not logistic or would need too many rows."""
+    """The chart for these patients, if the model is logistic and the chart is short enough."""
     if not isinstance(equation.result, Sum):
         return None
     table, items = equation.worked(inputs), by_predictor(equation.result)

@@ -33,7 +33,7 @@ _CODES = [
 
 
 def program(equation: Equation) -> dict[str, Any]:
-    """The `variables` in the order in which they are worked out, the `conditions` and the `risk`."""
+    """The `variables`, in the order of working, and then the `conditions` and the `risk`."""
     whole = _everything(equation)
     places = {name: place for place, name in enumerate(equation.columns)}
     labels = list(dict.fromkeys(whole.labels))

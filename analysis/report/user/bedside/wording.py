@@ -89,8 +89,9 @@ def population(found: Findings) -> list[str]:
     if pd.notna(words.estimate(measured, model, "auc")):
         results = (
             f"Its AUC was {words.interval(measured, model, 'auc')}, where 0.5 is chance, and its "
-            f"ratio of observed to expected events was {words.interval(measured, model, 'oe_ratio')}"
-            ", where 1 is ideal. The brackets hold 95% intervals. "
+            "ratio of observed to expected events was "
+            f"{words.interval(measured, model, 'oe_ratio')}, where 1 is ideal. The brackets hold "
+            "95% intervals. "
         )
     return [judged, f"{results}It may be wrong for patients from another place or time."]
 
