@@ -22,6 +22,7 @@ _SCREEN_ONLY = "details.hide, .headerlink, a.download, .notebook-link, .toctree-
 _FIT = """async () => {
     await MathJax.startup.promise;
     await document.fonts.ready;
+    if (document.querySelector(".math:not(:has(mjx-container))")) throw "Maths was not typeset";
     for (const wide of document.querySelectorAll("table, div.math mjx-math")) {
         const room = wide.closest("section").clientWidth;
         if (wide.offsetWidth > room) wide.style.zoom = room / wide.offsetWidth;
