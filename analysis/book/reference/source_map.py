@@ -17,17 +17,19 @@ def read(name: str) -> pd.DataFrame:
 
 
 def items(page: Page, source: str, caption: str) -> Exhibit:
-    """A source's items, each with a link to its chapter, and its function above its test."""
+    """A source's items, each with a link to its place, and its function above its test."""
     rows = read(source)
-    plain = page.table(rows.rename(columns=str.capitalize), f"map-{source}", caption, csv=rows)
+    plain = page.table(rows, f"map-{source}", caption)
     opening = plain.myst.partition("\n\n")[0]
-    lines = ["| In the source | Chapter | Function and test |", "|:--|:--|:--|"]
+    lines = ["| In the source | In this book | Function and test |", "|:--|:--|:--|"]
     for row in rows.itertuples():
         file, _, test = row.test.removeprefix("tests/").partition("::")
         code = [row.function.removeprefix("analysis."), file, test]
         function, *checked_by = (_breakable(name) for name in code)
         where = f"**{function}**<br><small>{': '.join(checked_by)}</small>"
-        lines.append(f"| {text.myst(row.item)} | {{doc}}`{row.chapter}` | {where} |")
+        is_section = row.place.startswith("#")
+        link = f"[]({row.chapter}.md{row.place})" if is_section else f"{{numref}}`{row.place}`"
+        lines.append(f"| {text.myst(row.item)} | {link} | {where} |")
     return replace(plain, myst="\n".join([opening, "", *lines, ":::", ""]))
 
 
