@@ -1,11 +1,10 @@
-"""The cardiac holdout as curves: over thresholds, over risks and over the years."""
+"""The cardiac holdout as curves: over thresholds and over risks."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-import analysis
 from analysis.book.cardiac import ensembles
 from analysis.book.cardiac.ensembles import PAIRS, RECALIBRATED
 from analysis.book.studies import TRUTH
@@ -27,7 +26,6 @@ class Curves:
     calibration: pd.DataFrame
     decision: pd.DataFrame
     benefit: pd.DataFrame
-    by_year: pd.DataFrame
 
 
 def trace(study: Result, winner: str) -> Curves:
@@ -41,7 +39,6 @@ def trace(study: Result, winner: str) -> Curves:
         calibration=calibration_curve(y, leading, **design),
         decision=decision_curve(y, with_truth, THRESHOLDS, n_boot=0),
         benefit=study.compare(RECALIBRATED, list(with_truth), metrics=["net_benefit"]),
-        by_year=by_year(study.holdout.frame, with_truth.drop(columns="LogES")),
     )
 
 
@@ -51,14 +48,3 @@ def thinned_roc(y: np.ndarray, risks: pd.DataFrame) -> pd.DataFrame:
     along = (1 + curves["sensitivity"] - curves["specificity"]) / 2
     stretch = curves[["model"]].assign(stretch=np.floor(along * _ROC_POINTS))
     return curves[~stretch.duplicated()].reset_index(drop=True)
-
-
-def by_year(patients: pd.DataFrame, risks: pd.DataFrame) -> pd.DataFrame:
-    """Each model's AUC and O/E ratio in each year."""
-    tables = [
-        analysis.evaluate(
-            rows["died"], risks.loc[rows.index], ["auc", "oe_ratio"], cluster=rows["hospital"]
-        ).assign(year=year)
-        for year, rows in patients.groupby("year")
-    ]
-    return pd.concat(tables, ignore_index=True)

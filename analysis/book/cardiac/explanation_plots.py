@@ -1,6 +1,6 @@
 """Figures of SHAP values, in log-odds. Each function returns a matplotlib Figure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -38,22 +38,6 @@ def one_patient(found: Explanation, patient: int, most: int = 6) -> Figure:
     axes.margins(x=0.14)
     axes.set_xlabel("Log-odds")
     name_rows(axes, list(steps))
-    return figure
-
-
-def ranking(explanations: Mapping[str, Explanation]) -> Figure:
-    """Each variable's mean absolute contribution, in the order of the first model."""
-    tables = {name: found.ranking().set_index("variable") for name, found in explanations.items()}
-    order = next(iter(tables.values())).index
-    figure, axes = style.canvas(height=1.0 + _ROW_INCHES * len(order))
-    height = 0.8 / len(tables)
-    for number, (name, table) in enumerate(tables.items()):
-        places = np.arange(len(order)) - 0.4 + (number + 0.5) * height
-        sizes = table.loc[order, "importance"]
-        axes.barh(places, sizes, height, label=name, color=style.colour(name), hatch="//" * number)
-    axes.set_xlabel("Mean absolute contribution to log-odds")
-    axes.legend(loc="lower right")
-    name_rows(axes, list(order))
     return figure
 
 
@@ -97,8 +81,8 @@ def interaction(explanations: Mapping[str, Explanation], variable: str, by: str)
                 found.contributions.loc[rows.index, variable],
                 s=14,
                 label=as_text(level),
-                color=_cycled(style.PALETTE, number),
-                marker=_cycled(_MARKERS, number),
+                color=style.PALETTE[number],
+                marker=_MARKERS[number],
                 alpha=0.75,
                 linewidths=0,
             )
@@ -109,10 +93,6 @@ def interaction(explanations: Mapping[str, Explanation], variable: str, by: str)
         *entries, title=by, markerscale=1.8, loc="outside lower center", ncols=_MOST_LEVELS
     )
     return figure
-
-
-def _cycled(options: Sequence[str], number: int) -> str:
-    return options[number % len(options)]
 
 
 def _low_to_high(values: pd.Series) -> pd.Series:

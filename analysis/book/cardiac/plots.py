@@ -4,10 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator, NullLocator
 
-from analysis.book.cardiac.tables import EXCESS, PER
-from analysis.metrics.definitions import METRICS
 from analysis.report import style
 from analysis.report.plots import GUIDE, percentages
 
@@ -33,24 +30,6 @@ def drift(by_year: pd.DataFrame, edges: list[int]) -> Figure:
     return figure
 
 
-def forest_sizes(table: pd.DataFrame) -> Figure:
-    """Excess log loss and AUC against the number of trees, with a ring on the size in use."""
-    figure, (loss, auc) = style.canvas(1, 2, sharex=True)
-    for (model, rows), dashes in zip(table.groupby("model"), "-:", strict=True):
-        look = style.line(model) | {"linestyle": dashes, "marker": ".", "label": model}
-        for axes, values in ((loss, PER * rows["excess_log_loss"]), (auc, rows["auc"])):
-            axes.plot(rows["trees"], values, **look)
-            used = rows["used"]
-            axes.plot(rows["trees"][used], values[used], "o", ms=10, mfc="none", mec=style.BLACK)
-    loss.set(title=EXCESS, xscale="log", xlabel="Trees", ylim=(0, None))
-    auc.set(title="AUC", xlabel="Trees")
-    ticks = [*sorted(set(table["trees"]))[1:-1:2], table["trees"].max()]
-    loss.set_xticks(ticks, [str(size) for size in ticks])
-    loss.xaxis.set_minor_locator(NullLocator())
-    loss.legend(loc="lower left")
-    return figure
-
-
 def roc(curves: pd.DataFrame) -> Figure:
     """Whole ROC curves, and beside them an enlargement of their bend."""
     figure, (whole, bend) = style.canvas(1, 2, height=4.1)
@@ -70,22 +49,4 @@ def roc(curves: pd.DataFrame) -> Figure:
         axes.set_xlabel("1 − specificity")
         percentages(axes.xaxis, axes.yaxis)
     figure.legend(*bend.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
-
-
-def measures_by_year(tidy: pd.DataFrame) -> Figure:
-    """A panel for each measure, with every model's estimate and interval in each year."""
-    metrics, models = tidy["metric"].unique(), list(tidy["model"].unique())
-    figure, panels = style.canvas(1, len(metrics), height=3.9)
-    for axes, metric in zip(panels, metrics, strict=True):
-        for model, rows in tidy[tidy["metric"] == metric].groupby("model", sort=False):
-            years = rows["year"] + 0.12 * (models.index(model) - (len(models) - 1) / 2)
-            marker = "osD^v"[models.index(model)]
-            axes.vlines(years, rows["lower"], rows["upper"], color=style.colour(model))
-            axes.plot(years, rows["estimate"], marker, color=style.colour(model), label=model)
-        if not isinstance(ideal := METRICS[metric].better, str):
-            axes.axhline(ideal, **GUIDE)
-        axes.set(title=METRICS[metric].label, xlabel="Year")
-        axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

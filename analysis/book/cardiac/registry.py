@@ -1,6 +1,5 @@
 """The simulated cardiac registry described: against its targets, by year and by outcome."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +26,6 @@ class Description:
     by_year: pd.DataFrame
     by_period: pd.DataFrame
     by_outcome: pd.DataFrame
-    scores: pd.DataFrame
 
 
 def describe(study: Result) -> Description:
@@ -35,13 +33,6 @@ def describe(study: Result) -> Description:
     patients, columns = with_scores(study.cohort), list(cardiac.labels())
     years = patients.groupby(study.part, observed=True)["year"]
     period = years.transform(lambda year: f"{year.min()}–{year.max()}")
-    held = patients.loc[study.holdout.frame.index].dropna(subset=SCORES)
-    with warnings.catch_warnings():
-        # No points is an additive risk of 0, which neither measure minds.
-        warnings.filterwarnings("ignore", f"Column '{ADDITIVE}'.* are 0 or 1")
-        scores = analysis.evaluate(
-            held["died"], held[[ADDITIVE, *SCORES]], ["auc", "oe_ratio"], cluster=held["hospital"]
-        )
     outcome = pd.Categorical.from_codes(patients["died"].astype(int), ["Survived", "Died"])
     return Description(
         flow=study.flow,
@@ -51,7 +42,6 @@ def describe(study: Result) -> Description:
         by_year=by_year(patients),
         by_period=baseline_table(patients, ["died", *columns], period),
         by_outcome=baseline_table(patients, columns, pd.Series(outcome, patients.index)),
-        scores=scores,
     )
 
 

@@ -36,7 +36,7 @@ def compared() -> comparisons.Comparisons:
 
 @cached
 def traced() -> curves.Curves:
-    """ROC, calibration and decision curves, and measures by year."""
+    """ROC, calibration and decision curves."""
     return curves.trace(book_study("cardiac"), compared().winner)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-import numpy as np
 import pandas as pd
 
 from analysis.book.cardiac.comparisons import ALPHA, STACKS, Tested
 from analysis.book.cardiac.ensembles import PAIRS, SCORE_OF_SET
 from analysis.book.cardiac.explanation_plots import as_text
 from analysis.book.datasets import cardiac
-from analysis.book.methods.method_tables import checks_display, in_thousandths
+from analysis.book.methods.method_tables import checks_display, nonzero
 from analysis.book.methods.method_tables import weight as tiny_p
 from analysis.metrics.definitions import METRICS
 from analysis.models.algorithms.bayes import WIDTH
@@ -117,22 +116,15 @@ def with_excess(tidy: pd.DataFrame, excess: pd.Series) -> pd.DataFrame:
     return table.assign(**{EXCESS: [Cell(PER * excess[model], ".2f") for model in table["Model"]]})
 
 
-def gaps(found: pd.DataFrame) -> pd.DataFrame:
-    """Paired differences in thousandths, with a row for each pair."""
-    keys = {"model": "Model"} | ({"reference": "Minus"} if found["reference"].nunique() > 1 else {})
-    return in_thousandths(found, keys)
-
-
 def aucs(found: pd.DataFrame) -> pd.DataFrame:
     """Each pair's AUC with its three intervals, and the printed figure where there is one."""
     headings = {
         "bootstrap mean": "Interval of the bootstrap mean",
         "patients": "Patients sampled (DeLong)",
-        "hospitals": "Hospitals sampled",
+        "hospitals": "Hospitals sampled (jackknife)",
+        "printed": "Printed (real data)",
     }
-    printed = pd.DataFrame(cardiac.printed()["dong2023"]["auc"], ["estimate", "lower", "upper"]).T
-    quoted = printed.reset_index(names="model").assign(metric="auc", interval="Printed (real data)")
-    rows = pd.concat([found.replace({"interval": headings}), quoted])
+    rows = found.replace({"interval": headings})
     return grid(
         rows, {"model": ("Pair", lambda name: name.removesuffix(" pair"))}, "interval", ".4f"
     )
@@ -143,7 +135,7 @@ def contrasts(tested: Tested, tests: Mapping[str, str]) -> pd.DataFrame:
     rows = tested.contrasts[tested.contrasts["metric"] == "cem"]
     p_values = {test: (heading, tiny_p) for test, heading in tests.items()}
     table = headed(rows, model="Model", reference="Minus", **p_values)
-    table[f"Paired difference × {PER:,}"] = intervals(rows, ".2f", PER)
+    table[f"Paired difference × {PER:,}"] = intervals(rows, nonzero, PER)
     table["Survives"] = rows["survives"].where(rows["claimed"], "no claim")
     return table if rows["reference"].nunique() > 1 else table.drop(columns="Minus")
 
@@ -169,24 +161,6 @@ def sensitivity(tested: Tested) -> pd.DataFrame:
     return pd.DataFrame(table, anova.index).rename(labels).reset_index(names="Measure")
 
 
-def importance(ranking: pd.DataFrame) -> pd.DataFrame:
-    """An explanation's ranking, indexed by variable."""
-    return headed(
-        ranking.reset_index(),
-        variable="Variable",
-        importance="Mean absolute",
-        se="Standard error",
-        largest=("Largest", ".2f"),
-        interaction_share=("From interactions", share),
-    )
-
-
-def tally(*comparisons: Tested) -> list[int]:
-    """How many differences in CEM are claimed, survive, and survive if hospitals are ignored."""
-    rows = pd.concat(tested.contrasts for tested in comparisons).query("metric == 'cem'")
-    return rows[["claimed", "survives", "survives_by_patient"]].sum().tolist()
-
-
 def moved(fit: BayesianUpdate, published: Mapping[str, float]) -> str:
     """How many of a score's terms have an interval that excludes the published coefficient."""
     found = fit.summary().set_index("term").drop("intercept")
@@ -206,15 +180,6 @@ def span(values: pd.Series, spec: str = ".3f") -> str:
     '0.7 to 0.9'
     """
     return f"{words.number(values.min(), spec)} to {words.number(values.max(), spec)}"
-
-
-def first_digit(value: float) -> str:
-    """A value to one significant figure, so that a tiny one never reads as zero.
-
-    >>> first_digit(0.0000068)
-    '0.000007'
-    """
-    return np.format_float_positional(value, precision=1, fractional=False, trim="-")
 
 
 def share(value: float) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import special
 
 import analysis
+from analysis import notes
 from analysis.book.cache import cached
 from analysis.book.lung.screening import (
     AVERAGE,
@@ -16,7 +16,6 @@ from analysis.book.lung.screening import (
     TRUTH,
     WITH_BACH,
     WITHOUT_BACH,
-    discussed_warnings,
     printed,
     printed_validation,
     risk_table,
@@ -63,7 +62,7 @@ ODD_WEIGHTS: dict[str, tuple[str, Callable[[pd.Series], bool]]] = {
 }
 
 
-@discussed_warnings()
+@notes.collected()
 def fit_variant(
     version: str, method: str, penalty: bool = False, corrected: bool = False, **options: Any
 ) -> Combination:
@@ -114,23 +113,6 @@ def bma_variants_externally() -> pd.DataFrame:
     return analysis.evaluate(rows.y, pd.DataFrame(risks), metrics, **rows.design)
 
 
-def penalty_ratio(people: int, model: str, other: str) -> float:
-    """The ratio of two weights that equation 11.7's added term gives by itself.
-
-    Examples
-    --------
-    >>> f"{penalty_ratio(2719, 'Bach', 'Hoggart'):.2e}"
-    '2.59e-09'
-    """
-    dimensions = printed()["dimensions"]
-    return people ** ((dimensions[model] - dimensions[other]) / 2)
-
-
-def printed_likelihood_range() -> float:
-    """The range of the log-likelihoods that would give Table 11.1's weights with Bach."""
-    return float(np.ptp(np.log(list(printed()["weights"][AVERAGE][WITH_BACH].values()))))
-
-
 def implied_degrees_of_freedom() -> pd.DataFrame:
     """For each printed Hosmer-Lemeshow test with a p-value above 0, the df that would give it.
 
@@ -155,7 +137,7 @@ def hosmer_lemeshow_groupings() -> pd.DataFrame:
     )
 
 
-@discussed_warnings()
+@notes.collected()
 def both_groupings(
     y: Any, risks: pd.DataFrame, fitted: bool = False, **design: Any
 ) -> pd.DataFrame:
@@ -165,17 +147,3 @@ def both_groupings(
         analysis.hosmer_lemeshow(y, risks, groups, fitted, **design).tests.assign(grouping=name)
         for name, groups in groupings.items()
     )
-
-
-@cached
-def brier_by_scale() -> pd.Series:
-    """The unweighted Brier score in the internal sample with Bach, for risks on each scale."""
-    rows = study(WITH_BACH).fitting
-    risks = pd.DataFrame(
-        {
-            "flat": np.full(len(rows.y), 0.01),
-            "population": risk_table(WITH_BACH, "internal")[AVERAGE].to_numpy(),
-            "sample": fit_variant(WITH_BACH, "average").predict(rows.given),
-        }
-    )
-    return analysis.evaluate(rows.y, risks, ["brier"], n_boot=0).set_index("model")["estimate"]

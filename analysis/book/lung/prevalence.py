@@ -80,21 +80,6 @@ def repair() -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, pd.concat(curves, names=[*names, "group"]).reset_index()
 
 
-@cached
-def wrong_prevalence(factors: tuple[float, ...] = (0.5, 0.8, 1, 1.25, 2)) -> pd.DataFrame:
-    """The stack in the internal population, given a prevalence `factor` times the true one."""
-    rows, (given, truth) = study(WITH_BACH).fitting, fresh_population("internal")
-    found = []
-    for factor in factors:
-        stated = factor * float(rows.design["prevalence"] or 0)
-        risk = analysis.combine(rows.y, rows.given, "stack", prevalence=stated).apply(given)
-        found.append(
-            {"factor": factor, "prevalence": stated}
-            | against_truth(risk, truth, screening_threshold())
-        )
-    return pd.DataFrame(found)
-
-
 def screening_threshold() -> float:
     """The risk from which screening is offered, as in the study file."""
     return study(WITH_BACH).study.thresholds[0]

@@ -1,8 +1,6 @@
 """The lung cancer thesis's meta-models and validation tables, and the baselines that it lacks."""
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -11,9 +9,10 @@ import pandas as pd
 import yaml
 
 import analysis
+from analysis import notes
 from analysis.book.cache import cached
 from analysis.book.datasets.lung_population import FOLDER
-from analysis.book.studies import TRUTH, book_findings, book_study, with_risks
+from analysis.book.studies import TRUTH, book_study, with_risks
 from analysis.inputs import check
 from analysis.models.formula import Combination
 from analysis.scores.catalogue import PUBLISHED
@@ -30,20 +29,6 @@ THRESHOLD_RULES: dict[str, Callable[..., pd.DataFrame]] = {
 }
 AT_THRESHOLD = ["sensitivity", "specificity", "youden", "positive_likelihood_ratio"]
 CRITERIA = (Uspstf2013(), Uspstf2021())
-
-
-@contextmanager
-def discussed_warnings() -> Iterator[None]:
-    """Silence two warnings that the chapters discuss.
-
-    PLCOm2014 gives people who smoked one cigarette a day a risk below the clipping bound, and
-    groups of ten people have small expected counts.
-    """
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Column 'PLCOm2014'.*or nearly so")
-        warnings.filterwarnings("ignore", "Column 'BMA.*or nearly so")
-        warnings.filterwarnings("ignore", ".*small expected count")
-        yield
 
 
 def study(version: str) -> Result:
@@ -89,7 +74,7 @@ def printed_validation(method: str) -> pd.DataFrame:
 
 
 @cached
-@discussed_warnings()
+@notes.collected()
 def meta_models(version: str) -> dict[str, Combination]:
     """The thesis's three methods in their sound forms, and stacking, fitted internally."""
     result = study(version)
@@ -102,16 +87,13 @@ def meta_models(version: str) -> dict[str, Combination]:
 
 
 def weights(method: str) -> pd.DataFrame:
-    """Our weights beside any printed ones: `version`, `model`, `printed`, `ours`, `evidence`.
-
-    `evidence` is each model's log-likelihood less the highest.
-    """
+    """By `version` and `model`: both weights, and our log-likelihood's gap to the highest."""
     quoted, tables = printed()["weights"].get(method, {}), {}
     for version in STUDY_FILES:
         fitted = meta_models(version)[method]
-        evidence = fitted.log_likelihoods - fitted.log_likelihoods.max()
-        table = fitted.weights.to_frame("ours").assign(evidence=evidence)
-        table.insert(0, "printed", table.index.map(quoted.get(version, {})))
+        below = fitted.log_likelihoods.max() - fitted.log_likelihoods
+        table = fitted.weights.to_frame("simulated_weight").assign(log_likelihood_below_best=below)
+        table.insert(0, "printed_weight", table.index.map(quoted.get(version, {})))
         tables[version] = table
     return pd.concat(tables, names=["version", "model"]).reset_index()
 
@@ -141,7 +123,7 @@ def under_rule(rows: ScoredPatients, rule: str) -> tuple[np.ndarray, float]:
 
 
 @cached
-@discussed_warnings()
+@notes.collected()
 def validation() -> pd.DataFrame:
     """Every printed column, for each `version`, `rule`, `sample` and `model`.
 
@@ -208,29 +190,6 @@ def criteria(people: pd.DataFrame) -> pd.DataFrame:
 def judged(version: str) -> list[str]:
     """The models that are judged externally. BMA with the AUC prior is practically BMA."""
     return [*study(version).study.models, AVERAGE, BMA, STACK, TRUTH]
-
-
-@discussed_warnings()
-def external_measures(version: str) -> pd.DataFrame:
-    """Every model's performance in the external sample, weighted to its population."""
-    metrics = ["auc", "oe_ratio", "calibration_slope", "log_loss"]
-    return book_findings(STUDY_FILES[version]).rows("performance", judged(version), metrics)
-
-
-@cached
-@discussed_warnings()
-def against_best_original(version: str) -> pd.DataFrame:
-    """`compare` the meta-models with the published model that did best internally, recalibrated."""
-    models = [AVERAGE, BMA, STACK, TRUTH]
-    return with_risks(study(version)).compare(models=models, metrics=["auc", "log_loss"])
-
-
-@cached
-def against_criteria(version: str) -> pd.DataFrame:
-    """`compare` each model's external net benefit with that of the USPSTF 2021 criteria."""
-    rules = criteria(study(version).holdout.frame)
-    result = with_risks(study(version), **rules)
-    return result.compare(Uspstf2021.title, [*judged(version), *rules], metrics=["net_benefit"])
 
 
 def _estimates(tidy: pd.DataFrame) -> pd.DataFrame:

@@ -56,12 +56,12 @@ def marginals(rows: pd.DataFrame) -> pd.DataFrame:
 def weights(rows: pd.DataFrame) -> pd.DataFrame:
     """Printed and simulated weights, from `screening.weights`."""
     return headed(
-        _once(rows, "version").assign(below=rows["evidence"].abs()),
+        _once(rows, "version"),
         version="Version",
         model="Model",
-        printed=("Printed weight", weight),
-        ours=("Simulated weight", weight),
-        below=("Log-likelihood below the best", ".1f"),
+        printed_weight=("Printed weight", weight),
+        simulated_weight=("Simulated weight", weight),
+        log_likelihood_below_best=("Log-likelihood below the best", ".1f"),
     )
 
 
@@ -104,11 +104,6 @@ def transported(tidy: pd.DataFrame) -> pd.DataFrame:
     keys: dict[str, Heading] = {"model": "Model or rule", "threshold": ("Threshold", ".2%")}
     table = grid(tidy, keys, spec=rate_or_ratio)
     return table.set_axis([*table.columns[:-2], "Youden", "PLR"], axis=1)
-
-
-def in_brief(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each model, from one setting of `screening.validation`."""
-    return headed(rows, model="Model", auc="AUC", **_RATES)
 
 
 def differences(found: pd.DataFrame) -> pd.DataFrame:
@@ -180,7 +175,7 @@ def against_truth(rows: pd.DataFrame, **labels: Heading) -> pd.DataFrame:
         ratio=("Times the truth", ".2f"),
         points=("Mean error (points)", ".2f"),
         screened=("Screened", ".0%"),
-        benefit=("Net benefit per 1,000", "{:.1f}".format),
+        benefit=("Net benefit per 1,000", ".1f"),
     )
 
 

@@ -1,11 +1,9 @@
 """Figures of posterior draws. Each function returns a matplotlib Figure."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.stats import gaussian_kde, norm
 
 from analysis.models.bayes.bayesian import BayesianUpdate, load_arviz
 from analysis.report import style
@@ -76,30 +74,6 @@ def coefficients(
     name_rows(axes, [_label(term, labels) for term in terms])
     axes.set_xlabel("Coefficient (log-odds)")
     figure.legend(loc="outside upper center", ncols=3)
-    return figure
-
-
-def prior_and_posterior(
-    fit: BayesianUpdate, alone: BayesianUpdate, term: str, label: str
-) -> Figure:
-    """One term's prior and posterior, beside what the new rows say `alone`, under a weak prior."""
-    prior = norm(*fit.prior.loc[term, ["mean", "sd"]])
-    ends = [*prior.interval(0.999), *alone.draws[term].quantile([0.0005, 0.9995])]
-    grid = np.linspace(min(ends), max(ends), 200)
-    curves: dict[str, Any] = {
-        "Prior": (prior.pdf, style.BLUE, style.DASHED),
-        "New patients alone": (gaussian_kde(alone.draws[term], 0.3), style.GREEN, style.DOTTED),
-        "Posterior": (
-            gaussian_kde(fit.draws[term], 0.3),
-            style.colour("Bayesian update"),
-            style.SOLID,
-        ),
-    }
-    figure, axes = style.canvas(height=2.8)
-    for name, (density, colour, dashes) in curves.items():
-        axes.plot(grid, density(grid), color=colour, linestyle=dashes, label=name)
-    axes.set(xlabel=label, ylabel="Density", yticks=[], ylim=(0, None))
-    axes.legend()
     return figure
 
 

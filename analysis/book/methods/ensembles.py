@@ -34,14 +34,3 @@ def membership(study: Result) -> pd.DataFrame:
                 "shortfall": 1 - study.risks[name].mean() / study.risks[members].mean(axis=None),
             }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("ensemble")
-
-
-def gains(study: Result, metric: str) -> pd.DataFrame:
-    """The holdout `metric` of each ensemble, of its average member and of its best member."""
-    table = membership(study)
-    measured = study.evaluate(metrics=[metric], n_boot=0).set_index("model")["estimate"]
-    return table.assign(
-        own=measured,
-        average=[measured[members].mean() for members in table["members"]],
-        best=table["best_member"].map(measured),
-    )

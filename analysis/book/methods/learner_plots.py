@@ -6,31 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from analysis.report import style
-from analysis.report.plots import name_rows, percentages
+from analysis.report.plots import name_rows
 
-_PERCENTILES = (10, 30, 50, 70, 90)
 _ENSEMBLE = {"marker": "D", "color": style.BLACK, "linestyle": "", "markersize": 6}
-
-
-def opinions(sets: dict[str, pd.DataFrame], ensemble: pd.Series) -> Figure:
-    """What the members of two variable `sets` say of five patients, spread over the risk range."""
-    ranked = ensemble.sort_values(kind="stable").index
-    patients = ranked[np.array(_PERCENTILES) * len(ranked) // 100]
-    places = np.arange(len(patients))
-    figure, axes = style.canvas(height=3.4)
-    for place in places[::2]:
-        axes.axhspan(place - 0.5, place + 0.5, color=style.GREY, alpha=0.08, linewidth=0)
-    looks = ((-0.25, "none"), (0.25, style.GREY))
-    for (name, risks), (shift, face) in zip(sets.items(), looks, strict=True):
-        rows = np.repeat(places + shift, risks.shape[1])
-        points = risks.loc[patients].to_numpy().ravel()
-        axes.plot(points, rows, "o", color=style.GREY, markerfacecolor=face, alpha=0.8, label=name)
-    axes.plot(ensemble[patients], places, label="Ensemble", **_ENSEMBLE)
-    name_rows(axes, [f"{percentile}th percentile" for percentile in _PERCENTILES])
-    axes.set(xlabel="Predicted risk", xlim=(0, None))
-    percentages(axes.xaxis)
-    figure.legend(loc="outside upper center", ncols=3)
-    return figure
 
 
 def beside_members(members: pd.Series, values: pd.Series, reference: str, label: str) -> Figure:

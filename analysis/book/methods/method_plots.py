@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -72,6 +71,7 @@ def by_size(
     """One quantity against the number of local patients. `panels` maps titles to their models."""
     figure, grid = style.canvas(1, len(panels), 3.8, sharey=True, squeeze=False)
     table = refits[refits["quantity"] == quantity]
+    sizes = table["size"].unique()
     for axes, (title, models) in zip(grid.flat, panels.items(), strict=True):
         for model in models:
             rows = table[table["model"] == model]
@@ -79,8 +79,9 @@ def by_size(
             axes.plot(rows["size"], rows["median"], label=name, **style.line(model))
             colour = style.colour(model)
             axes.fill_between(rows["size"], rows["lower"], rows["upper"], color=colour, **BAND)
-        axes.set(title=title, xlabel="Local patients")
-        _doubling(axes, table["size"])
+        axes.set(title=title, xlabel="Local patients", xscale="log")
+        axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+        axes.minorticks_off()
         if len(models) > 1:
             axes.legend()
     grid[0, 0].set_ylabel(label)
@@ -90,12 +91,12 @@ def by_size(
     return figure
 
 
-def running_weight(paths: pd.DataFrame, model: str) -> Figure:
+def running_weight(paths: Mapping[float, np.ndarray], model: str) -> Figure:
     """A model's weight as patients accumulate, from each prior."""
     figure, axes = style.canvas(height=3.3)
-    for (prior, path), dashes in zip(paths.groupby("prior", sort=False), "-:", strict=False):
+    for (prior, path), dashes in zip(paths.items(), "-:", strict=False):
         look = {"color": style.colour(model), "linestyle": dashes, "linewidth": 1.4}
-        axes.plot(path["patients"], path["weight"], label=f"Prior weight {prior:.0%}", **look)
+        axes.plot(path, label=f"Prior weight {prior:.0%}", **look)
     axes.set(xlabel="Patients seen", ylabel=f"Weight of {model}", ylim=(-0.02, 1.02))
     percentages(axes.yaxis)
     axes.margins(x=0)
@@ -103,17 +104,17 @@ def running_weight(paths: pd.DataFrame, model: str) -> Figure:
     return figure
 
 
-def blends(table: pd.DataFrame, first: str, second: str) -> Figure:
+def blends(shares: np.ndarray, fits: np.ndarray, first: str, second: str) -> Figure:
     """The fit of every mix of two models, with the two ends and the best mix marked."""
     figure, axes = style.canvas(height=3.3)
-    axes.plot(table["share"], table["log_likelihood"], color=style.GREY)
+    axes.plot(shares, fits, color=style.GREY)
     marks = [
-        (first, table.iloc[0], (10, -4), "left"),
-        (second, table.iloc[-1], (0, -18), "center"),
-        ("stack", table.loc[table["log_likelihood"].idxmax()], (0, 9), "center"),
+        (first, 0, (10, -4), "left"),
+        (second, -1, (0, -18), "center"),
+        ("stack", int(fits.argmax()), (0, 9), "center"),
     ]
     for model, row, offset, side in marks:
-        point = row["share"], row["log_likelihood"]
+        point = shares[row], fits[row]
         axes.plot(*point, "o", color=style.colour(model), markersize=8)
         axes.annotate(model, point, offset, textcoords="offset points", ha=side)
     axes.set(xlabel=f"Share of {second} in the mix", ylabel="Log-likelihood")
@@ -136,23 +137,3 @@ def paired_replicates(scores: pd.DataFrame, model: str, reference: str, measure:
     for scale in (left.xaxis, left.yaxis, right.xaxis):
         scale.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     return figure
-
-
-def intervals_by_replicates(table: pd.DataFrame, model: str, label: str) -> Figure:
-    """A panel for each method: its interval for one difference, as more replicates are drawn."""
-    methods = table.groupby("method", sort=False)
-    figure, panels = style.canvas(1, len(methods), 3.3, sharey=True)
-    for axes, (method, rows) in zip(panels, methods, strict=True):
-        axes.axhline(0, **GUIDE)
-        axes.vlines(rows["replicates"], rows["lower"], rows["upper"], color=style.colour(model))
-        axes.plot(rows["replicates"], rows["estimate"], "_", color=style.colour(model))
-        axes.set(title=method, xlabel="Replicates drawn")
-        _doubling(axes, rows["replicates"])
-    panels[0].set_ylabel(label)
-    return figure
-
-
-def _doubling(axes: Axes, counts: pd.Series) -> None:
-    axes.set_xscale("log")
-    axes.set_xticks(counts.unique(), [f"{count:,}" for count in counts.unique()])
-    axes.minorticks_off()

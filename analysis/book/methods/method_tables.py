@@ -1,6 +1,8 @@
 """Tables for the chapters on the methods."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 import pandas as pd
@@ -8,9 +10,9 @@ import pandas as pd
 from analysis.inference.evaluation import evaluate
 from analysis.inputs import Design
 from analysis.metrics.definitions import METRICS
-from analysis.models.formula import Combination, Update
+from analysis.models.formula import Combination
 from analysis.report import words
-from analysis.report.table import Cell, grid, headed, intervals
+from analysis.report.table import Cell, grid, headed
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALLEST_SHOWN = 1e-99
@@ -54,13 +56,18 @@ def rate_or_ratio(rows: pd.DataFrame) -> str:
 def in_thousandths(gaps: pd.DataFrame, keys: Mapping[str, str]) -> pd.DataFrame:
     """Paired differences times 1,000, with a column for each measure."""
     headings = [f"{METRICS[metric].label} × 1,000" for metric in gaps["metric"]]
-    return grid(gaps.assign(heading=headings), keys, "heading", ".2f", times=1000)
+    table = grid(gaps.assign(heading=headings), keys, "heading", times=1000)
+    return table.map(lambda cell: replace(cell, spec=nonzero) if isinstance(cell, Cell) else cell)
 
 
-def updates(fits: Mapping[str, Update]) -> pd.DataFrame:
-    """Each update's intercept and slope."""
-    rows = [(name, fit.intercept, fit.slope) for name, fit in fits.items()]
-    return pd.DataFrame(rows, columns=["Model", "Intercept, a", "Slope, b"])
+def nonzero(value: float, decimals: int = 2) -> str:
+    """A number with more decimals if it needs them, so that a limit shows its side of zero.
+
+    >>> nonzero(1.234), nonzero(-0.003), nonzero(0.0)
+    ('1.23', '−0.003', '0.00')
+    """
+    needed = -math.floor(math.log10(abs(value))) if abs(value) > 1e-9 else 0
+    return words.number(value, f".{max(decimals, needed)}f")
 
 
 def weights(fits: Mapping[str, Combination], heading: str) -> pd.DataFrame:
@@ -96,28 +103,6 @@ def checks_display(tests: pd.DataFrame) -> pd.DataFrame:
     forms = [symbols.get(test, "F = {:,.0f}").format for test in rows["test"]]
     rows = rows.assign(name=rows["test"].map(_TESTS), cell=list(map(Cell, rows.statistic, forms)))
     return headed(rows, name="Test", contrast="Of", cell="Statistic", p_value=("p", words.p_value))
-
-
-def p_values_beside_intervals(
-    gaps: pd.DataFrame, tests: pd.DataFrame, control: str
-) -> pd.DataFrame:
-    """One measure's `compare` result, with the p-values that `replicate_tests` gives each gap."""
-    p_values = tests.set_index(["test", "contrast"])["p_value"]
-
-    def of(test: str, model: str) -> float:
-        return p_values[test].get(
-            f"{model} - {control}", p_values[test].get(f"{control} - {model}")
-        )
-
-    names = {
-        "paired_t_bonferroni": "Bonferroni p",
-        "dunnett": "Dunnett p",
-        "dunnett_paired": "Paired Dunnett p",
-    }
-    rows = gaps.assign(cell=intervals(gaps, words.spec_for(gaps)))
-    return headed(rows, model="Model", cell="Difference", p_value="Paired bootstrap p").assign(
-        **{heading: [of(test, model) for model in gaps["model"]] for test, heading in names.items()}
-    )
 
 
 def agreement_display(summary: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,6 @@ from analysis.book.cache import cached
 from analysis.book.methods.local_evidence import SMALLER_SIZES
 from analysis.book.simulations.runner import run_trial, spread
 from analysis.book.studies import book_study
-from analysis.models.algorithms.bayes import WIDTH
 from analysis.models.bayes.bayesian import BayesianUpdate
 from analysis.models.bayes.posterior import Posterior
 from analysis.models.learners import make_learner
@@ -23,35 +22,31 @@ from analysis.study.result import Result
 
 UPDATED, OLD_ALONE, NEW_ALONE = "Bayesian update", "old patients alone", "new patients alone"
 LOG_NODES = "current, with log nodes"
-WIDTHS = (0.0, 0.1, WIDTH, 1.0)
 
 
 @dataclass(frozen=True)
 class PriorEvidence:
-    """The Bayesian learner on the current variables, with its prior varied.
+    """The Bayesian learner on the current variables.
 
     Attributes
     ----------
     old
         The posterior after the training years.
-    by_width
-        The posterior after the update years, for each width of the prior.
     risks
-        Holdout risks for each width, from the old patients alone, and with nodes on a log scale.
+        Holdout risks from the old patients alone, and with nodes on a log scale.
     by_size
         Holdout `log_loss` after learning from samples of the update rows: the `median` and the
         10th and 90th percentiles (`lower`, `upper`), by `model` and `size`.
     """
 
     old: BayesianUpdate
-    by_width: dict[float, BayesianUpdate]
     risks: pd.DataFrame
     by_size: pd.DataFrame
 
 
 @cached
 def prior_evidence() -> PriorEvidence:
-    """Refit the study's Bayesian learner with other widths, fewer patients and one other term."""
+    """Refit the study's Bayesian learner with fewer patients, and with one other term."""
     study = book_study("rotterdam")
     periods = study.patients.take((study.part == TRAIN).to_numpy()), study.fitting, study.holdout
     old, new, held = (rows.frame[study.study.predictors["current"]] for rows in periods)
@@ -61,18 +56,13 @@ def prior_evidence() -> PriorEvidence:
         return table.assign(nodes=np.log1p(table["nodes"]))
 
     trained: Any = make_learner("bayesian", study.study.seed).fit(old, *past)
-    learners: dict[float, Any] = {
-        width: copy(trained).set_params(width=width).updated(new, *recent) for width in WIDTHS
-    }
-    risks = {f"{width:g}": fit.predict_proba(held)[:, 1] for width, fit in learners.items()}
-    risks[OLD_ALONE] = trained.predict_proba(held)[:, 1]
+    risks = {OLD_ALONE: trained.predict_proba(held)[:, 1]}
     curved = copy(trained).fit(logged(old), *past).updated(logged(new), *recent)
     risks[LOG_NODES] = curved.predict_proba(logged(held))[:, 1]
     return PriorEvidence(
         trained.posterior_,
-        {width: fit.posterior_ for width, fit in learners.items()},
         pd.DataFrame(risks, held.index),
-        _by_size(study, learners[WIDTH], new, held, risks[OLD_ALONE]),
+        _by_size(study, trained.updated(new, *recent), new, held, risks[OLD_ALONE]),
     )
 
 

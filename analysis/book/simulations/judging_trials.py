@@ -27,27 +27,6 @@ def span(shares: pd.Series, digits: int = 1) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def tally(missed: pd.DataFrame, tidy: pd.DataFrame) -> str:
-    """How many rows of `tidy` are not among the `missed`, as in a sentence."""
-    return f"{len(tidy) - len(missed)} of the {len(tidy)}" if len(missed) else f"all {len(tidy)}"
-
-
-def named(tidy: pd.DataFrame) -> str:
-    """Each row's measure, design and rate, as in a sentence."""
-    return words.listed(
-        (
-            f"{_in_sentence(label(row['metric']))} ({row['scenario'].lower()}, "
-            f"{words.percent(row['mean'])})"
-            for _, row in tidy.iterrows()
-        ),
-        none="no measure",
-    )
-
-
-def _in_sentence(name: str) -> str:
-    return name if name.startswith(("AUC", "Brier", "O/E", "CEM", "F1", "Youden")) else name.lower()
-
-
 def lowest_if_unanimous(studies: int) -> str:
     """The exact lower 95% limit of a rate that was seen in every one of `studies`."""
     return words.percent((ALPHA / 2) ** (1 / studies), 0)
@@ -72,24 +51,6 @@ def power_and_coverage(power: pd.DataFrame, covered: pd.DataFrame) -> pd.DataFra
     return rates(tidy.assign(heading=headings), "method", "heading", "Method", digits=0)
 
 
-def ece_bias(studies: pd.DataFrame) -> pd.DataFrame:
-    """ECE's true value, bias and coverage, and how often its interval excludes 0, in per cent."""
-    groups = studies.assign(is_clear=studies["lower"] > 0).groupby(
-        ["model", "scenario"], sort=False
-    )
-    means = 100 * groups[["truth", "error", "covered", "is_clear"]].mean()
-    means = means.sort_index(level="model", sort_remaining=False, kind="stable").reset_index()
-    shown = {"True ECE": ("truth", ".2f"), "Bias": ("error", ".2f")}
-    shown |= {"Coverage": ("covered", ".1f"), "Excludes 0": ("is_clear", ".1f")}
-    return pd.DataFrame(
-        {"Model": means["model"], "Design": means["scenario"]}
-        | {
-            heading: [words.number(value, form) for value in means[column]]
-            for heading, (column, form) in shown.items()
-        }
-    )
-
-
 def null_intervals(examples: pd.DataFrame) -> Figure:
     """Each method's interval in each study, marked where it misses 0."""
     figure, panels = style.canvas(1, 2, height=4.2, sharex=True, sharey=True)
@@ -103,23 +64,6 @@ def null_intervals(examples: pd.DataFrame) -> Figure:
         axes.set(title=f"{method}: {misses.sum()} of {len(rows)} miss", xlabel="Difference in AUC")
         axes.locator_params(axis="x", nbins=4)
     panels[0].set(ylabel="Study", yticks=[1, *range(10, len(rows) + 1, 10)])
-    return figure
-
-
-def promises(covered: pd.DataFrame, errors: pd.DataFrame) -> Figure:
-    """Coverage and family-wise error by design, a dot for each measure, against their targets."""
-    figure, panels = style.canvas(1, 2, height=4.2, sharey=True)
-    places = {design: place for place, design in enumerate(covered["scenario"].unique())}
-    shown = (("Coverage", covered, 95), ("Family-wise error", errors, 5))
-    for axes, (title, tidy, nominal) in zip(panels, shown, strict=True):
-        axes.axvspan(nominal - 2, nominal + 2, color=style.GREY, alpha=0.15, linewidth=0)
-        axes.axvline(nominal, color=style.GREY, linewidth=0.8)
-        offsets = 0.5 * (tidy.groupby("scenario").cumcount() / (tidy["metric"].nunique() - 1) - 0.5)
-        heights = tidy["scenario"].map(places) + offsets
-        axes.plot(100 * tidy["mean"], heights, "o", color=style.BLUE, markersize=3.5)
-        axes.set(title=title, xlabel="Per cent of studies")
-    panels[0].set_yticks(list(places.values()), [name.replace(", ", ",\n") for name in places])
-    panels[0].invert_yaxis()
     return figure
 
 

@@ -108,15 +108,6 @@ def test_a_thinned_roc_curve_keeps_its_ends_and_its_area(holdout):
         assert area == pytest.approx(roc_auc_score(y, risks[model]), abs=1e-3)
 
 
-def test_each_year_is_measured_on_its_own_patients(study):
-    frame, risks = study.holdout.frame, study.risks[["ES II"]]
-    found = curves.by_year(frame, risks).set_index(["metric", "year"])["estimate"]
-    expected = (
-        frame["died"].groupby(frame["year"]).sum() / risks["ES II"].groupby(frame["year"]).sum()
-    )
-    assert found["oe_ratio"].to_dict() == pytest.approx(expected.to_dict())
-
-
 def test_the_description_accounts_for_every_patient_and_target(study):
     found, frame = registry.describe(study), study.cohort
     years = found.periods[["first_year", "last_year"]].to_numpy().tolist()

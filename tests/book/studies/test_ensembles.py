@@ -29,5 +29,6 @@ def test_membership(study):
 
 
 def test_a_geometric_mean_beats_its_average_member(study):
-    table = ensembles.gains(study, "log_loss")
-    assert (table["own"] < table["average"]).all()
+    loss = study.evaluate(metrics=["log_loss"], n_boot=0).set_index("model")["estimate"]
+    average = ensembles.membership(study)["members"].map(lambda members: loss[members].mean())
+    assert (loss[average.index] < average).all()

@@ -14,9 +14,11 @@ from analysis.book.lung import (
     tables,
 )
 from analysis.book.lung.screening import AVERAGE, BMA, WITH_BACH, WITHOUT_BACH
+from analysis.book.studies import book_findings
 from analysis.inputs import RISK_BOUND
 
 SETTING = ["version", "rule", "sample"]
+BELOW = "log_likelihood_below_best"
 
 
 @pytest.fixture(scope="module")
@@ -56,10 +58,10 @@ def test_weights_follow_from_likelihoods_on_the_samples_scale(version):
     rows = screening.study(version).fitting
     by_hand = log_likelihoods(rows, logit(rows.y.mean()) - logit(rows.design["prevalence"]))
     found = screening.weights(BMA).query("version == @version")
-    np.testing.assert_allclose(found["evidence"], by_hand - by_hand.max(), atol=1e-6)
+    np.testing.assert_allclose(found[BELOW], by_hand.max() - by_hand, atol=1e-6)
     for method in (AVERAGE, BMA):
         found = screening.weights(method).query("version == @version")
-        np.testing.assert_allclose(found["ours"], softmax(found["evidence"]), rtol=1e-9)
+        np.testing.assert_allclose(found["simulated_weight"], softmax(-found[BELOW]), rtol=1e-9)
 
 
 def test_every_printed_row_and_column_has_a_counterpart():
@@ -91,7 +93,8 @@ def test_validation_matches_scikit_learn(validation):
 
 def test_the_findings_judge_the_true_risk_beside_the_models():
     rows = screening.study(WITH_BACH).holdout
-    found = screening.external_measures(WITH_BACH).query("metric == 'auc'").set_index("model")
+    findings = book_findings("lung_with_bach")
+    found = findings.rows("performance", screening.judged(WITH_BACH), ["auc"]).set_index("model")
     risks = screening.risk_table(WITH_BACH, "external").drop(columns=screening.INFORMED)
     expected = {model: roc_auc_score(rows.y, risk) for model, risk in risks.items()}
     assert found["estimate"].to_dict() == pytest.approx(expected)
