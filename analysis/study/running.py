@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.columns import normalise
 from analysis.reading.values import holds_numbers
+from analysis.study.equation.choice import refuse_unknown_save
 from analysis.study.file.spec import Prevalences, Study, load_study
 from analysis.study.fitting import choosing, drift, refitting
 from analysis.study.fitting.candidates import RECOMMENDED
@@ -67,6 +68,8 @@ def run_cohort(
     calendar = Calendar.of(study, order) if is_yearly and order is not None else None
     splitter = _splitter(study, later, held_out[~in_train], calendar)
     splitter.fits.update(refitting.predictions_needed(splitter))
+    if whole is None:
+        refuse_unknown_save(study, later.y[~splitter.rows(splitter.final)])
     development = Development.of(
         study.models, tasks(study), train, later, splitter, progress, study.smallest_group, whole
     )

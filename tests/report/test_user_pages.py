@@ -19,6 +19,7 @@ from analysis.report.manuscript.paper import write_manuscript
 from analysis.report.page import keeping
 from analysis.report.render.notebooks import execute_all
 from analysis.report.user import answer, designs, methods, missing
+from analysis.report.user.bedside import wording
 from analysis.report.user.notebook import open_report
 from analysis.report.user.writing import page_runner, shareable_path, stage_report, supplement
 from analysis.study.file.spec import load_study
@@ -435,6 +436,17 @@ def test_a_fault_that_every_group_shares_is_blamed_on_none(tmp_path):
     assert (found.tables["subgroups"].query("metric == 'oe_ratio'")["upper"] < 1).any()
     assert answer.in_one_line(found).endswith("Its risks were too high on average.")
     assert "risks look too high on average" not in methods.subgroup_faults(found)
+
+
+def test_the_paper_prints_the_equation_of_the_model_that_was_chosen(tmp_path, pages):
+    found = findings(tmp_path, predictors=["x", "z"], learners="logistic", save="old recalibrated")
+    shown = pages(found)
+    assert "after seeing held-out results" in shown["index"]
+    results = shown["manuscript"].split("\nDiscussion\n")[0]
+    name, lines = wording.formula(found)[-1]
+    for said in (wording.choice(found), f"{name} = " + "\n".join(lines), *wording.example(found)):
+        assert said in results
+    assert "<div" not in shown["manuscript"]
 
 
 def test_the_paper_has_the_pages_tables_and_resolves_every_pointer(tmp_path, pages):

@@ -13,6 +13,8 @@ from analysis.report.page import Captioned
 # A user's text has its colons and braces escaped, so it cannot match these.
 _EXHIBIT = re.compile(r"^:::\{(?:table|figure)\}.*\n:name: (\S+)")
 _MYST_ONLY = re.compile(r"^:::.*$|\{download\}", re.MULTILINE)
+_STYLES = {"list_item": "List Bullet", "blockquote": "Equation"}
+_STAND_INS = {"softbreak": " ", "hardbreak": "\n", "html_inline": ""}
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ Block = Paragraph | Grid | Slot | Numbered
 
 
 def read(markdown: str) -> list[Block]:
-    """The blocks of a page's prose or of one of its outputs. `![](name)` is a `Slot`."""
+    """The blocks of a page's prose or of one of its outputs.
+
+    `![](name)` is a `Slot`, and a quotation is an equation. Raw HTML is left out.
+    """
     if exhibit := _EXHIBIT.match(markdown):
         return [Slot(exhibit[1])]
     return list(_blocks(SyntaxTreeNode(_parser().parse(_MYST_ONLY.sub("", markdown))), "Normal"))
@@ -85,7 +90,7 @@ def inline(markdown: str) -> list[Span]:
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable("table")
+    return MarkdownIt("commonmark").enable("table")
 
 
 def _blocks(parent: SyntaxTreeNode, style: str) -> Iterator[Block]:
@@ -98,7 +103,7 @@ def _blocks(parent: SyntaxTreeNode, style: str) -> Iterator[Block]:
         elif node.type == "heading":
             yield Paragraph(list(_spans(node, Span(""))), f"Heading {node.tag[1]}")
         elif node.type != "paragraph":
-            yield from _blocks(node, "List Bullet" if node.type == "list_item" else style)
+            yield from _blocks(node, _STYLES.get(node.type, style))
         elif images := [one for one in node.walk() if one.type == "image"]:
             yield from (Slot(str(image.attrs["src"])) for image in images)
         else:
@@ -116,5 +121,5 @@ def _spans(parent: SyntaxTreeNode, look: Span) -> Iterator[Span]:
             yield replace(look, text=node.content, marks=look.marks | {"code"})
         elif node.type == "inline":
             yield from _spans(node, look)
-        elif text := " " if node.type.endswith("break") else node.content:
+        elif text := _STAND_INS.get(node.type, node.content):
             yield replace(look, text=text)

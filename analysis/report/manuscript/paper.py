@@ -13,6 +13,7 @@ from analysis.report.manuscript.blocks import Block, Paragraph, Span, read
 from analysis.report.page import Captioned
 from analysis.report.render import text
 from analysis.report.user import answer, designs, methods, missing, risks, tables
+from analysis.report.user.bedside import wording
 from analysis.study.findings.shareable import Findings
 
 
@@ -29,7 +30,7 @@ def write_manuscript(
         lstrip_blocks=True,
         finalize=text.myst,
     )
-    modules = (answer, designs, methods, missing, risks, sentences, tables, words)
+    modules = (answer, designs, methods, missing, risks, sentences, tables, wording, words)
     main = templates.get_template("paper.md.jinja").render(
         {module.__name__.rpartition(".")[2]: module for module in modules},
         found=found,

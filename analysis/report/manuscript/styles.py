@@ -28,6 +28,7 @@ _STYLES = {
     "Table Number": (TABLE_POINTS, 1.5, 1.5),
     "Table Note": (TABLE_POINTS, 3, 8),
     "Reference": (10, 0, 4),
+    "Equation": (10, 0, 6),
     "Code": (8.5, 0, 8),
 }
 
@@ -50,6 +51,8 @@ def blank_document() -> Document:
         font.color.rgb, font.bold = RGBColor(0, 0, 0), name.startswith(("Heading", "Title"))
         layout.space_before, layout.space_after = Pt(before), Pt(after)
         layout.line_spacing = 1.25 if name == "Normal" else 1
+    equation = styles["Equation"].paragraph_format
+    equation.left_indent, equation.first_line_indent = Cm(2), Cm(-1.5)
     styles["Picture"].paragraph_format.keep_with_next = True
     styles["Caption"].paragraph_format.keep_together = True
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT

@@ -263,8 +263,8 @@ def main_input(found: Findings) -> str:
     rows = found.tables["reliance"]
     name, share = tables.labelled(found, rows["column"].iloc[0]), rows["share"].iloc[0]
     if share <= DOMINANT:
-        return f"No input dominates the model. The largest share is that of “{name}”."
-    return f"The model leans {'mostly' if len(rows) > 1 else 'only'} on “{name}”."
+        return f"No input dominates the recommended model. The largest share is that of “{name}”."
+    return f"The recommended model leans {'mostly' if len(rows) > 1 else 'only'} on “{name}”."
 
 
 def notes(found: Findings) -> list[str]:
@@ -292,7 +292,12 @@ def _meaning_of_risks(found: Findings) -> str:
 def _reversed(found: Findings) -> str:
     """The published risks, if the final model rests only on ones that it gives a negative slope."""
     members = found.tables.get("members")
-    if members is None or not ((members["kind"] == "risk") & (members["slope"] < 0)).all():
+    is_another = "saved" in found.tables and found.tables["saved"]["model"][0] != found.recommended
+    if (
+        is_another
+        or members is None
+        or not ((members["kind"] == "risk") & (members["slope"] < 0)).all()
+    ):
         return ""
     return words.listed(f"“{name}”" for name in members["member"])
 

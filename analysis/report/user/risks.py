@@ -32,7 +32,7 @@ def calibration(found: Findings, models: list[str]) -> Figure:
 
 def points(found: Findings) -> pd.DataFrame:
     """Observed and predicted risk at each level of each score."""
-    rows = found.tables["points"]
+    rows = found.tables["score_points"]
     table = headed(
         rows.assign(model=rows["model"].mask(rows["model"].duplicated(), "")),
         model="Score",

@@ -16,6 +16,8 @@ from analysis.report.render.build import Runner, building, render
 from analysis.report.render.pages import Executed, execute
 from analysis.report.render.publishing import check_destination, publish
 from analysis.report.user import answer, centre_plots, methods, risks
+from analysis.report.user.bedside import wording
+from analysis.report.user.bedside.writing import CALCULATOR, EQUATION, write_files
 from analysis.report.user.notebook import BUILDING_VARIABLE, FINDINGS_FILE
 from analysis.study.file.spec import load_study
 from analysis.study.findings import subgroups
@@ -49,13 +51,15 @@ def write_report(study_file: Path, out: Path, progress: Progress) -> None:
     """
     study = load_study(study_file)
     pages = {f"{page}.html" for page in ("index", *PAGES)}
-    check_destination(out, {*pages, MANUSCRIPT, PERFORMANCE, f"{MODEL}/{FILE_NAME}"})
+    files = {MANUSCRIPT, CALCULATOR, EQUATION, PERFORMANCE, f"{MODEL}/{FILE_NAME}"}
+    check_destination(out, pages | files)
     with building(), tempfile.TemporaryDirectory() as scratch:
         result, found = run_and_summarise(study, progress)
         source, html = Path(scratch, "source"), Path(scratch, "html")
         stage_report(found, source, shareable_path(study_file, out / NOTEBOOKS))
         progress("Writing the pages")
         render_report(source, html)
+        write_files(found, html)
         save_model(result, html / MODEL)
         publish(html, out)
 
@@ -125,6 +129,7 @@ def stage_report(found: Findings, source: Path, study_path: str | None) -> None:
         "has": {*found.tables, *settings, found.design, *(f"{page} page" for page in pages)},
         "pooled_models": range(len({found.judged, *found.published})),
         "choice_varied": found.judged != found.recommended,
+        "saves_another": wording.saved(found)["model"] != found.recommended,
         "serves_badly": "subgroups" in found.tables and bool(methods.badly_served(found)),
         "is_stable": "stability" in found.tables and risks.is_stable(found),
         "has_centres": found.centres > 0,

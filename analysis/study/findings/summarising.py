@@ -15,6 +15,8 @@ from analysis.inference.curves import TREAT_ALL
 from analysis.models.encoding import learn
 from analysis.models.learners import LEARNERS, scheme
 from analysis.notes import Note, collected
+from analysis.study.equation import findings as equation
+from analysis.study.equation.choice import saved_name
 from analysis.study.file.spec import Study
 from analysis.study.findings import (
     characteristics,
@@ -91,7 +93,7 @@ def summarise(result: Result) -> Findings:
     is_one_model = result.risks[RECOMMENDED].equals(result.risks[result.recommended])
     judged = result.recommended if is_one_model else RECOMMENDED
     challenger = _rival(result.candidates, best) if result.recommended == best else judged
-    saved = result.models[result.recommended]
+    saved, recommended = result.models[saved_name(result)], result.models[result.recommended]
     known = np.where(held_out.is_censored, -1, held_out.y)
     if judges.each(known, 2).min() >= study.smallest_group:
         measured = _measured(result, judged, challenger)
@@ -102,7 +104,7 @@ def summarise(result: Result) -> Findings:
         own = measured["performance"].loc[lambda table: table["model"] == judged]
         risks = result.risks[judged].to_numpy()
         measured["patients_to_judge"] = sample_size.patients_to_judge(own, held_out, risks)
-        measured["reliance"] = reliance(saved, result.holdout.typed, study.seed)
+        measured["reliance"] = reliance(recommended, result.holdout.typed, study.seed)
     else:
         TooFewToShow(smallest=study.smallest_group).tell()
         # Why a measure is undefined would tell these patients' outcomes too.
@@ -118,6 +120,7 @@ def summarise(result: Result) -> Findings:
         "members": specification.members(saved),
         "coefficients": specification.coefficients(saved),
         "fills": specification.fills(saved),
+        **equation.tables(result, judges),
         "provenance": _provenance(study.data),
         **_patients(result, heads),
         **_fitted(result),

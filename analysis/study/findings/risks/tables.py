@@ -27,4 +27,4 @@ def by_risk(
             risk = shown[key].to_numpy()
             rows = bands.by_points(holdout.target, points.to_numpy(float), risk, heads)
             scores.append(rows.assign(model=key)[["model", *rows]])
-    return tables | ({"points": pd.concat(scores)} if scores else {})
+    return tables | ({"score_points": pd.concat(scores)} if scores else {})
