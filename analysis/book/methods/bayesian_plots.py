@@ -44,13 +44,15 @@ def coefficients(
     fits: Mapping[str, BayesianUpdate],
     published: Mapping[str, float] | None = None,
     labels: Labels = None,
+    leave_out: Sequence[str] = (),
 ) -> Figure:
     """A forest plot of each fit's posterior means and 95% intervals, without the intercept.
 
     `published` coefficients are marked with crosses.
     """
     summaries = {
-        name: fit.summary().set_index("term").drop("intercept") for name, fit in fits.items()
+        name: fit.summary().set_index("term").drop(["intercept", *leave_out])
+        for name, fit in fits.items()
     }
     terms = list(dict.fromkeys(term for summary in summaries.values() for term in summary.index))
     figure, axes = style.canvas(height=1.2 + len(terms) * (0.16 + 0.1 * len(fits)))
