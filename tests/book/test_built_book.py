@@ -6,6 +6,7 @@ import re
 import shutil
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 import nbformat
 import numpy as np
@@ -24,7 +25,7 @@ CHAPTERS = [
     path.stem for path in sorted(ROOT.glob("book/*.md")) if b"{code-cell}" in path.read_bytes()
 ]
 MYST = re.compile(r"\{[a-z:-]+\}`|^(:::|```)\{|^\(.*\)=$|\$\$ \(|<script", re.MULTILINE)
-NUMBER = re.compile(r"(<)? ?((?<![\w.])-?\d+(?:,\d{3})*(?:\.(\d+))?(?:e([-+]?\d+))?)")
+NUMBER = re.compile(r"([<>])? ?((?<![\w.])-?\d+(?:,\d{3})*(?:\.(\d+))?(?:e([-+]?\d+))?)")
 SCALES = np.array([[1], [100], [1000]])
 
 
@@ -40,10 +41,14 @@ def reached(link, start):
 
 def numbers(text):
     """Each number in `text`, as the least and most that it could be before rounding."""
-    for below, written, decimals, power in NUMBER.findall(text.replace("−", "-")):
+    text = normalize("NFKC", re.sub(r"\s?×\s?10", "e", text).replace("10⁻", "1e-")).replace(
+        "−", "-"
+    )
+    for side, written, decimals, power in NUMBER.findall(text):
         value = float(written.replace(",", ""))
-        half = 0.500001 * 10.0 ** (int(power or 0) - len(decimals))
-        yield written, value, (0, value) if below else (value - half, value + half)
+        half = float(f"0.500001e{int(power or 0) - len(decimals)}")
+        bounds = {"<": (0, value), ">": (value, np.inf), "": (value - half, value + half)}
+        yield written, value, bounds[side]
 
 
 @pytest.mark.parametrize("source", ["lung", "cardiac"])
@@ -95,11 +100,12 @@ def test_the_downloaded_notebook_reads_whole(name):
     assert not MYST.search("\n".join([prose, *shown]))
 
     read = BeautifulSoup(MarkdownIt().render(prose), "html.parser").text
-    for node in article(name).select("p span.output, p .std-numref, .caption-number"):
+    for node in article(name).select(
+        ".text_plain:not(div), section > p .std-numref, .caption-number"
+    ):
         assert node.text.strip() in read
     for link in article(name).select('a[href^="bibliography.html#"]'):
-        work = reached(link, name).p.text
-        assert " ".join(work.split()[:8]) in read.rpartition("References")[2]
+        assert reached(link, name).p.text[:60] in read.rpartition("References")[2]
 
 
 def test_a_notebook_runs_in_a_folder_of_its_own_and_gives_the_same_table(tmp_path):
