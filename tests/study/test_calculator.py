@@ -1,0 +1,114 @@
+"""The calculator in Chromium, against `riskbook predict`."""
+
+import os
+import shutil
+from dataclasses import replace
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from analysis.cli import main
+from analysis.report.user.bedside import wording
+from analysis.report.user.bedside.writing import CALCULATOR, write_files
+from analysis.study.equation import findings
+from analysis.study.findings.disclosure import Headcount
+from analysis.study.findings.summarising import summarise
+from analysis.study.saved import save_model
+
+ENTER = """(patients) => patients.map((patient) => {
+    for (const [place, variable] of program.variables.entries()) {
+        const field = document.getElementById(`input-${place}`), value = patient[variable.name];
+        if (!field) continue;
+        const options = variable.options?.map(String), known = options?.indexOf(value);
+        field.value = !value || !options ? value : known < 0 ? options.length - 1 : known;
+    }
+    document.querySelector("form").requestSubmit();
+    return document.getElementById("risk").dataset.risk;
+})"""
+
+
+@pytest.fixture(scope="module")
+def found(varied):
+    return summarise(varied)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    executable = next(filter(None, map(shutil.which, names)), None)
+    assert executable, "Install Chromium, or name it in the variable CHROMIUM"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def saving(varied, found, tmp_path):
+    def saving(name):
+        result = replace(varied, study=varied.study.model_copy(update={"save": name}))
+        tables = findings.tables(result, Headcount(np.arange(len(result.holdout.y)), 5))
+        chosen = replace(found, tables=found.tables | tables)
+        write_files(chosen, tmp_path)
+        save_model(result, tmp_path)
+        return chosen
+
+    return saving
+
+
+def test_a_choice_of_the_authors_is_disclosed(saving, tmp_path):
+    assert "after seeing" not in wording.choice(saving("recommended"))
+    assert "may have been made after seeing held-out results" in wording.choice(saving("cox"))
+    assert "after seeing held-out results" in (tmp_path / CALCULATOR).read_text(encoding="utf-8")
+    assert (tmp_path / "tables/equation.csv").read_text().startswith("term,coefficient,")
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(
+    "name", ["revision", "logistic", "geometric mean", "stack of all", "cox recalibrated"]
+)
+def test_it_agrees_with_predict(browser, saving, varied, tmp_path, capsys, name):
+    saving(name)
+    patients = varied.cohort.head(1000).drop(columns=list(varied.study.derive), errors="ignore")
+    patients = patients.astype(object).map(
+        lambda x: "" if pd.isna(x) else str(x).removesuffix(".0")
+    )
+    patients.iloc[20:23, patients.columns.get_loc("age")] = ["-1", "500", "999"]
+    patients.to_csv(tmp_path / "new.csv", index=False)
+    capsys.readouterr()
+    main(["predict", str(tmp_path), str(tmp_path / "new.csv")])
+    expected = pd.read_csv(StringIO(capsys.readouterr().out))["risk"].to_numpy()
+    page = browser.new_page()
+    page.goto((tmp_path / CALCULATOR).as_uri())
+    risks = [float(risk or "nan") for risk in page.evaluate(ENTER, patients.to_dict("records"))]
+    assert 3 <= np.isnan(expected).sum() < 10
+    assert risks == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.browser
+def test_it_works_by_keyboard_on_a_phone_and_fetches_nothing(browser, saving, tmp_path):
+    saving("logit")
+    page, requests, errors = browser.new_page(viewport={"width": 320, "height": 640}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", errors.append)
+    page.goto(address := (tmp_path / CALCULATOR).as_uri())
+    page.keyboard.press("Tab")
+    page.keyboard.type("700\n")
+    age = page.get_by_label("<i>Age</i></script> (years)")
+    assert age.get_attribute("aria-invalid") == "true"
+    assert not page.inner_text("#risk")
+    page.keyboard.press("End")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("\t1,0\n")
+    # −5 + 0.05 × 70 + 0.8 × log(1)
+    assert page.inner_text("#risk") == "18.2%"
+    assert "Of 100 patients like this one, about 18" in page.inner_text("#words")
+    assert page.locator("#people .event").count() == 18
+    assert "Left blank: ward." in page.inner_text("#blanks")
+    assert "not a medical device" in page.inner_text("header")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    age.fill("71")
+    assert not page.inner_text("#risk")
+    assert (requests, errors) == ([address], [])
