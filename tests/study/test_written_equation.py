@@ -102,6 +102,15 @@ def test_the_cardiac_scores_and_an_update_from_one(run, tmp_path):
     assert_same_risks(result, ["a", "b recalibrated", "stack", "Bayesian update (all)"], tmp_path)
 
 
+def test_another_hospital_may_lack_a_label_but_not_spell_one_otherwise(varied, tmp_path):
+    model = varied.models["cox"]
+    entry = write_out(model, varied.patients.typed.columns).entry()
+    risks = pasted_risks(entry, varied, tmp_path, {"sex": "Male"})
+    assert risks == pytest.approx(model.predict(varied.cohort.assign(sex="male")), abs=1e-12)
+    with pytest.raises(ValueError, match="undefined"):
+        pasted_risks(entry, varied, tmp_path, {"sex": varied.cohort["sex"].str[0]})
+
+
 def test_every_built_in_logistic_score_can_be_written():
     logistic = [name for name, score in PUBLISHED.items() if isinstance(score, LogisticScore)]
     assert logistic == list(filter(built_in.can_be_written, PUBLISHED))

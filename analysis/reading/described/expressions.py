@@ -43,7 +43,7 @@ _OF_ONE: dict[str, Callable] = {
     "logit": lambda risk: np.where((risk >= 0) & (risk <= 1), logit(risk), np.nan),
 }
 _OF_SEVERAL: dict[str, Callable] = {"min": np.minimum, "max": np.maximum}
-FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "rcs", "blank", "if")
+FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "rcs", "blank", "if", "among")
 
 Knots = Mapping[str, Sequence[float]]
 
@@ -84,7 +84,7 @@ class Expression:
     @property
     def columns(self) -> list[str]:
         """The columns that it reads."""
-        pairs = (*self.labels, *self.details("rcs"))
+        pairs = (*self.labels, *self.details("rcs"), *self.details("among"))
         named = (*self.details("column"), *self.details("blank"), *(name for name, _ in pairs))
         return list(dict.fromkeys(named))
 
@@ -102,6 +102,8 @@ class Expression:
                 return _finite(table.numbers(name).to_numpy())
             case "is", (name, label):
                 return np.where(table[name].isna(), np.nan, table.holds(name, [label]))
+            case "among", (name, labels):
+                return np.where(table[name].isna(), np.nan, table.holds(name, labels))
             case "blank", name:
                 return table.is_blank(name).astype(float)
             case "rcs", (name, number):
@@ -255,6 +257,10 @@ class _Parser:
             if [part.kind for part in parts] != ["column"]:
                 raise self.error("blank takes one column, as in blank(albumin)")
             return Expression("blank", parts[0].detail)
+        if name == "among":
+            if parts[0].kind != "column" or {part.kind for part in parts[1:]} != {"label"}:
+                raise self.error("among takes a column and labels, as in among(ward, 'A', 'B')")
+            return Expression("among", (parts[0].detail, tuple(p.detail for p in parts[1:])))
         if name == "rcs":
             if [part.kind for part in parts] != ["column", "number"] or parts[1].detail % 1:
                 raise self.error("rcs takes a column and the number of the term, as in rcs(age, 1)")

@@ -1,6 +1,6 @@
 """One equation that gives a saved model's risks, and the study file's entry for it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from analysis.columns import Names
 from analysis.reading.described.column import Column
 from analysis.reading.described.expressions import MAX_LENGTH, Expression
 from analysis.reading.described.typed import Typed
-from analysis.study.equation.algebra import Sum, call, joined, named
+from analysis.study.equation.algebra import Sum, call, joined, named, with_leaves
 from analysis.study.equation.text import Typing
 from analysis.study.fitting.given import Given, with_fill
 
@@ -33,6 +33,8 @@ class Equation:
         Inputs without which there is no risk.
     conditions
         What must be true of a patient for it to apply.
+    labels
+        Every label of each input for which no other is possible.
     outside
         Inputs that are the risk or points of a built-in score, to be worked out elsewhere.
     """
@@ -45,6 +47,7 @@ class Equation:
     steps: dict[str, Expression]
     result: Sum | Expression
     conditions: list[Expression]
+    labels: dict[str, list[str]]
     outside: dict[str, Given]
 
     @property
@@ -91,19 +94,21 @@ class Equation:
 
     def entry(self) -> str:
         """The `columns`, `derive` and `models` with which another study can judge this equation."""
-        derive = _Derive(Names.of(self.columns))
+        derive = _Derive(Names.of(self.columns), self.labels)
         for name, step in self.steps.items():
             derive.steps[name] = derive.text(step)
         model: dict[str, Any] = {"horizon": self.horizon} if self.horizon else {}
         # The logarithm of 0 is undefined, so a patient who fails a condition gets no risk.
-        guards = [call("log", condition) for condition in self.conditions]
+        known = (Expression("among", (name, tuple(one))) for name, one in self.labels.items())
+        guards = [call("log", condition) for condition in (*self.conditions, *known)]
         if isinstance(self.result, Sum) and set(self.result.terms) - {()}:
             terms = {joined("*", *of): one for of, one in self.result.terms.items() if of}
             model["intercept"] = self.result.terms.get((), 0.0)
             pairs = (terms | dict.fromkeys(guards, 0.0)).items()
             model["coefficients"] = {derive.text(term): one for term, one in pairs}
         else:
-            model["risk"] = derive.add("local_risk", joined("+", self.risk, *guards))
+            zeros = (joined("*", 0, guard) for guard in guards)
+            model["risk"] = derive.add("local_risk", joined("+", self.risk, *zeros))
         fill = {name: one for name, one in self.typical().items() if name not in self.required}
         model |= _stated({"fill": fill | self.fill, "required": self.required})
         columns = _stated({name: _column_keys(about) for name, about in self.columns.items()})
@@ -121,10 +126,14 @@ class Equation:
 
 
 class _Derive:
-    """A study file's `derive`, to which the parts of an overlong expression are added."""
+    """A study file's `derive`, to which the parts of an overlong expression are added.
 
-    def __init__(self, taken: Names) -> None:
-        self.taken = taken
+    A study stops at a test by == for a label that it never meets, which may be a slip. Where all of
+    a column's labels are `listed`, a slip is caught anyway, so `among` lets a hospital lack one.
+    """
+
+    def __init__(self, taken: Names, listed: Container[str]) -> None:
+        self.taken, self.listed = taken, listed
         self.steps: dict[str, str] = {}
 
     def add(self, stem: str, expression: Expression) -> str:
@@ -134,6 +143,7 @@ class _Derive:
         return name
 
     def text(self, expression: Expression) -> str:
+        expression = with_leaves(expression, self._lenient)
         if len(text := Typing().text(expression)) <= MAX_LENGTH or not expression.parts:
             return text
         parts, signs = expression.parts, expression.detail
@@ -144,6 +154,11 @@ class _Derive:
             return self.text(Expression("arithmetic", signs[half - 1 :], rest))
         short = (named(self.add("part", part)) if part.parts else part for part in parts)
         return Typing().text(replace(expression, parts=tuple(short)))
+
+    def _lenient(self, leaf: Expression) -> Expression:
+        if leaf.kind == "is" and leaf.detail[0] in self.listed:
+            return Expression("among", (leaf.detail[0], leaf.detail[1:]))
+        return leaf
 
 
 def risk_of(value: Sum | Expression) -> Expression:

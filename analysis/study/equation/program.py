@@ -84,6 +84,8 @@ def choices(equation: Equation, name: str) -> list | None:
             about.scale is not None and about.scale.usual[0] % 1 == about.scale.usual[1] % 1 == 0
         )
         return [low, high] if is_pair and is_whole else None
+    if name in equation.labels:
+        return sorted(equation.labels[name], key=str.casefold)
     found = [level for level in about.levels or [] if level != OTHER]
     is_number = name in whole.details("column")
     flags = ["no", "yes"] * (is_number and all(flag(level) is not None for level in found))

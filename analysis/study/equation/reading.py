@@ -93,6 +93,9 @@ class Reading:
             name = self.study.spelt(node.columns[0])
             if node.kind == "blank":
                 return blank(name)
+            if node.kind == "among":
+                tests = dict.fromkeys(leaf(holds(name, label)) for label in node.detail[1])
+                return joined("+", *tests)
             if node.kind == "rcs":
                 own = {self.study.spelt(n): k for n, k in (knots or {}).items() if n in self.study}
                 return self._spline(name, leaf(named(name)), list(own[name]), node.detail[1])

@@ -42,8 +42,9 @@ class Typing:
         if kind == "blank":
             return f"blank({self.name(detail)})", _ATOM
         if kind == "is":
-            quote = '"' if "'" in detail[1] else "'"
-            return f"{self.name(detail[0])} == {quote}{detail[1]}{quote}", _COMPARISON
+            return f"{self.name(detail[0])} == {_quoted(detail[1])}", _COMPARISON
+        if kind == "among":
+            return f"among({', '.join([self.name(detail[0]), *map(_quoted, detail[1])])})", _ATOM
         if kind == "power":
             return "^".join(self.text(part, _ATOM) for part in parts), _POWER
         if kind not in ("comparison", "arithmetic"):
@@ -113,6 +114,10 @@ class Typesetting(Typing):
             return f"ln({self.text(parts[0])})", _ATOM
         text, binding = super()._written(expression)
         return (f"[{text}]", _ATOM) if kind == "comparison" else (text, binding)
+
+
+def _quoted(label: str) -> str:
+    return f'"{label}"' if "'" in label else f"'{label}'"
 
 
 def _is_not(expression: Expression) -> bool:

@@ -15,7 +15,7 @@ from analysis.reading.described.column import Column
 from analysis.reading.described.expressions import Expression
 from analysis.reading.described.typed import Typed
 from analysis.scores.catalogue import PUBLISHED
-from analysis.scores.fields import Number
+from analysis.scores.fields import Category, Number
 from analysis.study.equation import built_in
 from analysis.study.equation.algebra import (
     Sum,
@@ -58,6 +58,12 @@ def write_out(
     used = {name for one in (risk_of(result), *conditions) for name in one.columns}
     for name, step in reversed(reading.steps.items()):
         used.update(step.columns if name in used else ())
+    asked = Expression("all", parts=(risk_of(result), *reading.steps.values(), *conditions)).labels
+    labels = {
+        name: list(dict.fromkeys([*about.levels, *(one for of, one in asked if of == name)]))
+        for name, about in reading.columns.items()
+        if about.levels and not (about.rare or about.formula) and name in dict(asked)
+    } | writer.labels
     return Equation(
         name=saved.name,
         horizon=saved.horizon,
@@ -67,6 +73,7 @@ def write_out(
         steps={name: step for name, step in reading.steps.items() if name in used},
         result=result,
         conditions=conditions,
+        labels={name: one for name, one in labels.items() if name in used},
         outside=writer.outside,
     )
 
@@ -75,6 +82,7 @@ class _Writer:
     def __init__(self, reading: Reading, collapse: bool) -> None:
         self.reading, self.collapse = reading, collapse
         self.conditions: list[Expression] = []
+        self.labels: dict[str, list[str]] = {}
         self.outside: dict[str, Given] = {}
 
     def whole(self, saved: SavedModel) -> Prediction:
@@ -194,6 +202,8 @@ class _Writer:
         columns = self.reading.columns
         for field in PUBLISHED[score].inputs:
             name = self.reading.study.spelt(sources[field.name])
+            if isinstance(field, Category) and columns[name].type == "category":
+                self.labels[name] = [str(self.reading.as_held(name, one)) for one in field.levels]
             if isinstance(field, Number) and (scale := columns[name].scale):
                 possible = narrowed(scale.possible, field.low, field.high)
                 scale = scale.model_copy(update={"possible": possible})
