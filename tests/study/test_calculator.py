@@ -101,7 +101,7 @@ def test_it_works_by_keyboard_on_a_phone_and_fetches_nothing(browser, saving, tm
     assert not page.inner_text("#risk")
     page.keyboard.press("End")
     page.keyboard.press("Backspace")
-    page.keyboard.type("\t1,0\n")
+    page.get_by_label("creatinine").press_sequentially("1,0\n")
     # −5 + 0.05 × 70 + 0.8 × log(1)
     assert page.inner_text("#risk") == "18.2%"
     assert "Of 100 patients like this one, about 18" in page.inner_text("#words")
@@ -111,4 +111,7 @@ def test_it_works_by_keyboard_on_a_phone_and_fetches_nothing(browser, saving, tm
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
     age.fill("71")
     assert not page.inner_text("#risk")
+    age.fill("3")
+    age.press("Enter")
+    assert "Beyond nearly all the patients" in page.inner_text("#unusual")
     assert (requests, errors) == ([address], [])

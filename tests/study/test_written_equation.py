@@ -144,6 +144,20 @@ def test_the_printed_points_have_the_stated_error(run, patients):
     assert errors.mean() < 0.02
 
 
+def test_the_chart_keeps_a_risk_near_1_away_from_it(run, patients):
+    patients["sure"] = expit(np.linspace(-8, 8, len(patients)))
+    found = tables(run(patients, models="{m: {risk: sure}}"), "m intercept-updated")
+    assert found["points"]["points"].max() * found["saved"].loc[0, "points_unit"] < 16
+
+
+def test_a_model_with_no_member_is_a_constant(run, patients, tmp_path):
+    models = "{a: {intercept: 1, coefficients: {age: -0.05}}, b: {risk: q}}"
+    result = run(patients.assign(q=1 - patients["p"]), models=models)
+    found = tables(result, "stack")
+    assert found["equation"]["term"].tolist() == ["intercept"]
+    assert found["saved"].loc[0, "example_risk"] == pytest.approx(patients["died"].mean(), rel=0.01)
+
+
 def test_no_rare_label_is_published(varied):
     for name in ("revision", "logistic regression (all)"):
         found = tables(varied, name)

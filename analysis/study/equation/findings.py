@@ -133,6 +133,9 @@ def _inputs(equation: Equation, exact: Equation) -> pd.DataFrame:
                 "reference": ", ".join(_reference(equation, name)),
                 "fill": "" if fill is None else _shown(fill),
                 "is_required": name in equation.required and fill is None,
+                "blank_counts": name in program.everything(exact).details("blank"),
+                "is_flag": about.type == "category"
+                and name in program.everything(exact).details("column"),
                 "is_outside": name in equation.outside,
                 "is_probability": about.is_risk and not about.percent,
                 "example": _shown(typical.get(name, "")),

@@ -142,10 +142,17 @@ def _number_bands(numbers: np.ndarray, shares: list[float], heads: Headcount) ->
         inside = known[(known >= low) & (known < high)]
         middle = np.quantile(inside, 0.5, method="lower")
         is_shared = heads.of(numbers == middle) >= heads.smallest
-        values.append(float(middle if is_shared else f"{middle:.2g}"))
+        values.append(float(middle) if is_shared else _rounded(middle, decimals + 1))
         is_one = is_shared and not np.ptp(inside)
         words.append(Typesetting({}).number(middle) if is_one else _between(low, high))
     return _Bands(words, values, place, None if is_scale else edges)
+
+
+def _rounded(value: float, decimals: int) -> float:
+    """A value between 0 and 1 may be a risk, whose distance from either end matters."""
+    if not 0 < value < 1:
+        return float(round(value, decimals))
+    return float(f"{value:.2g}") if value < 0.5 else 1 - float(f"{1 - value:.2g}")
 
 
 def _between(low: float, high: float) -> str:

@@ -34,7 +34,7 @@ _CODES = [
 
 def program(equation: Equation) -> dict[str, Any]:
     """The `variables`, in the order of working, and then the `conditions` and the `risk`."""
-    whole = _everything(equation)
+    whole = everything(equation)
     places = {name: place for place, name in enumerate(equation.columns)}
     labels = list(dict.fromkeys(whole.labels))
 
@@ -64,6 +64,7 @@ def program(equation: Equation) -> dict[str, Any]:
                 "formula": step and tree(step),
                 "options": options,
                 "limits": limits_of(about),
+                "usual": about.scale and about.scale.usual,
                 "codes": [] if step else np.compress(is_code, _CODES).tolist(),
                 "cases": [case | {"raw": one} for one, case in zip(raw, cases, strict=True)],
                 "fill": _cases(about, fill, asked, is_number)[0],
@@ -76,7 +77,7 @@ def program(equation: Equation) -> dict[str, Any]:
 
 def choices(equation: Equation, name: str) -> list | None:
     """What an input may be, if it is a label or one of two numbers."""
-    about, whole = equation.columns[name], _everything(equation)
+    about, whole = equation.columns[name], everything(equation)
     if about.type != "category":
         low, high = limits_of(about)
         is_pair = not (about.range or about.is_risk) and low is not None and high == low + 1
@@ -96,10 +97,13 @@ def choices(equation: Equation, name: str) -> list | None:
 
 
 def allowed(equation: Equation, name: str) -> str:
-    """The values that an input may take, in words."""
+    """The values that an input takes, in words. Undeclared limits are too wide to be a guide."""
     if options := choices(equation, name):
         return ", ".join(f"{one:g}" if isinstance(one, float) else str(one) for one in options)
-    limits = limits_of(equation.columns[name])
+    about = equation.columns[name]
+    if about.scale and not (about.range or about.is_risk):
+        return f"usually {describe(about.scale.usual)}"
+    limits = limits_of(about)
     return "any number" if limits == (None, None) else describe(limits)
 
 
@@ -110,7 +114,8 @@ def condition_text(equation: Equation, condition: Expression) -> str:
     return " or ".join(Typesetting(equation.columns).statement(test) for test in tests)
 
 
-def _everything(equation: Equation) -> Expression:
+def everything(equation: Equation) -> Expression:
+    """One node over all of an equation's expressions, to ask what they read."""
     return Expression("all", parts=(equation.risk, *equation.steps.values(), *equation.conditions))
 
 

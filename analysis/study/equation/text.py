@@ -105,6 +105,12 @@ class Typesetting(Typing):
             name, labels = self.name(parts[1].detail[0]), [test.detail[1] for test in parts[1:]]
             which = f"≠ {labels[0]}" if len(labels) == 1 else "= any other"
             return f"[{name} {which}]", _ATOM
+        if kind == "arithmetic" and detail == ("-",) and parts[0].detail == 0:
+            return f"−{self.text(parts[1], _PRODUCT)}", _PRODUCT
+        if kind == "arithmetic" and set(detail) == {"*"}:
+            first, *rest = parts
+            later = (f"({text})" if text[0] == "−" else text for text in map(self.factor, rest))
+            return " × ".join([self.factor(first), *later]), _PRODUCT
         if kind == "if":
             then, otherwise = map(self.text, parts[1:])
             return f"({then} if {self.statement(parts[0])}, else {otherwise})", _ATOM

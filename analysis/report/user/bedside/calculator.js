@@ -105,18 +105,25 @@ function assess() {
   if (failed) return { reason: `No risk: the model applies only if ${failed[1]}.` };
   const risk = evaluate(program.risk, cases, given);
   if (Number.isNaN(risk)) return { reason: "No risk: the equation is undefined for these values." };
-  return { risk, blanks: blanks.map((place) => program.variables[place].label) };
+  const unusual = fields.filter((place) => {
+    const [{ usual }, { number }] = [program.variables[place], inputs[place]];
+    return usual && number !== null && (number < usual[0] || number > usual[1]);
+  });
+  const labels = (places) => places.map((place) => program.variables[place].label);
+  return { risk, blanks: labels(blanks), unusual: labels(unusual) };
 }
 
-function show({ risk, reason, blanks = [] }) {
+function show({ risk, reason, blanks = [], unusual = [] }) {
   const hasRisk = risk !== undefined;
   const [output, people] = [element("risk"), element("people")];
   output.dataset.risk = hasRisk ? risk : "";
   output.textContent = "";
   people.hidden = !hasRisk;
   element("words").textContent = reason ?? "";
+  element("unusual").hidden = !unusual.length;
+  element("unusual").textContent = `Beyond nearly all the patients it was fitted on: ${unusual.join(", ")}. Check the value and its unit. The risk is less certain here.`;
   element("blanks").hidden = !blanks.length;
-  element("blanks").textContent = `Left blank: ${blanks.join(", ")}. The risk assumes usual values, and may change once they are known.`;
+  element("blanks").textContent = `Left blank: ${blanks.join(", ")}. The risk may change once these are known.`;
   if (!hasRisk) return;
   const size = risk < 0.01 || risk > 0.99 ? 1000 : 100;
   const events = Math.round(risk * size);

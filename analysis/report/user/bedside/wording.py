@@ -78,9 +78,7 @@ def population(found: Findings) -> list[str]:
         if pd.isna(size["events"])
         else f" Of these, {words.count(size['events'])} had the event."
     )
-    judged = (
-        f"“{name}” was judged on {count}{unit} in the study “{found.settings['title']}”, {how}."
-    )
+    judged = f"The model “{name}” was judged on {count}{unit} in the study “{found.settings['title']}”, {how}."
     judged += events
     if left_out := found.settings.get("exclude"):
         judged += f" The study left out: {'; '.join(left_out)}."
@@ -129,6 +127,10 @@ def notation(found: Findings) -> str:
     if conditions := saved(found)["conditions"]:
         sentences.append(f"The equation applies only if {conditions}.")
     inputs = found.tables.get("equation_inputs")
+    if inputs is not None and inputs["is_flag"].any():
+        sentences.append(
+            "Where a label stands as a number, yes is 1, no is 0, and any other is its code."
+        )
     if inputs is not None and inputs["is_outside"].any():
         scores = words.listed(inputs.loc[inputs["is_outside"], "heading"])
         sentences.append(
@@ -139,12 +141,12 @@ def notation(found: Findings) -> str:
 
 
 def inputs(found: Findings) -> pd.DataFrame:
-    """Each input with its unit, possible values, reference level and fill."""
+    """Each input with its unit, values, reference level and fill."""
     rows = found.tables["equation_inputs"]
     otherwise = np.where(rows["is_required"], "no risk", "see the formula")
     rows = rows.assign(fill=rows["fill"].where(rows["fill"] != "", otherwise))
     reference = {"reference": "Reference"} if (rows["reference"] != "").any() else {}
-    return headed(rows, heading="Input", allowed="Possible values", **reference, fill="If blank")
+    return headed(rows, heading="Input", allowed="Values", **reference, fill="If blank")
 
 
 def terms(found: Findings) -> pd.DataFrame:
@@ -152,7 +154,9 @@ def terms(found: Findings) -> pd.DataFrame:
     rows = found.tables["equation"].astype({"lower": float, "upper": float})
     with np.errstate(over="ignore"):
         ratios = np.exp(rows[["coefficient", "lower", "upper"]].to_numpy())
-    cells = [Cell(one, _ratio, None if np.isnan(to).any() else tuple(to)) for one, *to in ratios]
+    cells = [
+        Cell(one, _digits(one), None if np.isnan(to).any() else tuple(to)) for one, *to in ratios
+    ]
     rows = rows.assign(
         predictor=rows["predictor"].mask(rows["predictor"].duplicated(), ""),
         ratio=["", *cells[1:]],
@@ -245,8 +249,10 @@ def about_points(found: Findings) -> str:
     )
 
 
-def _ratio(value: float) -> str:
-    """With enough digits to tell it from 1."""
-    if not 0.01 <= value < 1000:
-        return words.number(value, ".2g")
-    return words.number(value, ".4f" if abs(value - 1) < 0.01 else ".3f" if value < 1.1 else ".2f")
+def _digits(ratio: float) -> str:
+    """The format of an odds ratio, with enough digits to tell it from 1."""
+    if not 0.001 <= ratio < 10_000:
+        return ".2g"
+    if abs(ratio - 1) < 0.01 or ratio < 0.1:
+        return ".4f"
+    return ".3f" if abs(ratio - 1) < 0.1 else ",.2f" if ratio < 100 else ",.0f"
