@@ -211,7 +211,8 @@ class _Writer:
         terms = (
             self.renamed(one, sources, fill) for one in built_in.terms(score, options).values()
         )
-        return Sum.total(Sum.of(*pair) for pair in zip((1, *terms), coefficients, strict=True))
+        intercept, *slopes = coefficients
+        return Sum.total(Sum.of(*pair) for pair in zip(terms, slopes, strict=True)) + intercept
 
     def renamed(self, expression: Expression, sources: Mapping, fill: Fill) -> Expression:
         """From a built-in score's names to the cohort's. It fills a derived column itself."""

@@ -78,8 +78,8 @@ def population(found: Findings) -> list[str]:
         if pd.isna(size["events"])
         else f" Of these, {words.count(size['events'])} had the event."
     )
-    judged = f"The model “{name}” was judged on {count}{unit} in the study “{found.settings['title']}”, {how}."
-    judged += events
+    title = found.settings["title"]
+    judged = f"The model “{name}” was judged on {count}{unit} in “{title}”, {how}.{events}"
     if left_out := found.settings.get("exclude"):
         judged += f" The study left out: {'; '.join(left_out)}."
     model = found.judged if name == found.recommended else name
