@@ -300,6 +300,11 @@ def test_those_left_out_are_shown_beside_those_kept(tmp_path, pages):
     assert all(f"{rate:.1%}" in shown for rate in died.mean())
 
 
+def test_the_paper_admits_to_leaving_out_blanks(tmp_path, pages):
+    paper = pages(findings(tmp_path, models={"points": {"score": "z"}}, missing="drop"))
+    assert "left out because a value was missing (Figure 1)" in paper["manuscript"]
+
+
 def test_the_summary_shows_what_the_model_leans_on(tmp_path, pages):
     table = cohort(4000).dropna()
     models = {"new": {"intercept": -1, "coefficients": {"x": 1, "z": 2}}}

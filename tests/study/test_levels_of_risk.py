@@ -184,6 +184,19 @@ def test_subgroups_at_cut_points_for_every_published_model(run, patients):
     assert {"true", "half"} <= set(tables["decision"]["model"])
 
 
+def test_a_scores_counts_do_not_complete_the_baseline_table(run, patients):
+    grade = (patients["age"] > 70).astype(int)
+    grade[patients.index[patients["died"] == 1][:2]] = 2
+    grade[patients.index[patients["died"] == 0][:20]] = 2
+    models = "{grade: {score: grade}, age: {score: age}}"
+    table = summarise(run(patients.assign(grade=grade), models=models)).tables["score_points"]
+    assert table.groupby("model")["events"].sum().to_dict() == {
+        "grade": 0,
+        "age": patients["died"].sum(),
+    }
+    assert table["estimate"].notna().all()
+
+
 def test_labels_cannot_be_cut(run, patients):
     with pytest.raises(ValueError, match=r"subgroups\.sex: only numbers or dates"):
         run(patients.assign(sex=["f", "m"] * 600), subgroups="{sex: 1}")

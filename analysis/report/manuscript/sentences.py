@@ -1,5 +1,6 @@
 """The sentences that a paper needs, and the report's pages do not."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -153,7 +154,7 @@ def has_blanks_left_out(found: Findings) -> bool:
     """Whether any rows were left out for a blank other than the outcome."""
     rules = found.settings.get("exclude", {})
     return any(
-        "blank" in rules[step] if step in rules else "blank" in step or "missing" in step
+        "blank" in rules[step] if step in rules else re.search("missing$|^No value", step)
         for step in found.tables["flow"]["step"]
     )
 

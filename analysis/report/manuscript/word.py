@@ -135,7 +135,7 @@ def _widths(rows: list[list[list[Span]]]) -> list[Pt]:
         else (1, 1)
         for column in zip(*texts, strict=True)
     ]
-    least, whole = 12 + 0.49 * TABLE_POINTS * np.minimum(letters, [24, 60]).T
+    least, whole = 12 + 0.49 * TABLE_POINTS * np.clip(letters, 5, [24, 60]).T
     wanted, spare = np.maximum(whole - least, 0), max(TEXT_WIDTH.pt - least.sum(), 0)
     widths = least + wanted * min(spare / max(wanted.sum(), 1), 1)
     return [Pt(width) for width in widths * TEXT_WIDTH.pt / widths.sum()]

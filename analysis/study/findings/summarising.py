@@ -31,7 +31,7 @@ from analysis.study.findings.baseline import baseline_table
 from analysis.study.findings.designs import centres, years
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.reliance import reliance
-from analysis.study.findings.risks.tables import by_risk
+from analysis.study.findings.risks.tables import beside_baseline, by_risk
 from analysis.study.findings.settings import shareable_settings
 from analysis.study.findings.shareable import Findings
 from analysis.study.fitting.candidates import RECOMMENDED, Family
@@ -125,8 +125,10 @@ def summarise(result: Result) -> Findings:
         **_patients(result, heads),
         **_fitted(result),
     }
+    described = pd.concat(tables[name] for name in tables if name.startswith("baseline"))
+    if "score_points" in tables:
+        tables["score_points"] = beside_baseline(tables["score_points"], described, study)
     if "subgroups" in tables:
-        described = pd.concat(tables[name] for name in tables if name.startswith("baseline"))
         groups = subgroups.beside_baseline(tables["subgroups"], described)
         tables["subgroups"] = groups[groups["model"] == judged].drop(columns="model")
         tables["published_subgroups"] = groups[groups["model"].isin(study.models.keys() - {judged})]
