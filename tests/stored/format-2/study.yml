@@ -8,6 +8,10 @@ models:
   frailty: {score: frailty}
   equation: {intercept: -6.9, coefficients: {age: 0.045, creatinine: 0.012, sex=male: 0.2}}
   npi: {published: npi, columns: {size_mm: tumour}}
+  pasted:
+    intercept: -4
+    coefficients: {"floor(age / 10)": 0.4, "among(ward, '01', '3A')": 0.2, "if(blank(creatinine), 0.5, expit(creatinine))": 0.3}
+    fill: {age: 70, ward: "02"}
 predictors:
   bedside: [age, sex, creatinine, grade, smoker, ward]
 exclude:
