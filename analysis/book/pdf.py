@@ -28,7 +28,7 @@ _FIT = """async () => {
         if (wide.offsetWidth > room) wide.style.zoom = room / wide.offsetWidth;
     }
     for (const table of document.querySelectorAll("table"))
-        if (table.offsetHeight < 500) table.style.breakInside = "avoid";
+        if (table.offsetHeight < 700) table.style.breakInside = "avoid";
 }"""
 _NUMBER = """pages => document.querySelectorAll("nav a")
     .forEach(link => link.lastElementChild.textContent = pages[link.hash.slice(1)])"""

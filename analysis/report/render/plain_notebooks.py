@@ -47,7 +47,7 @@ class Notebooks:
     def write(self, app: Sphinx, error: Exception | None) -> None:
         """Replace each notebook that MyST-NB wrote, and its copy among the downloads."""
         for page, (notebook, links) in self.pages.items():
-            cited = sorted({self.entries[link] for link in links if link in self.entries})
+            cited = [entry for link, entry in self.entries.items() if link in links]
             for heading, entries in groupby(cited, lambda entry: entry[0]):
                 notebook["cells"].append(f"## {heading}\n\n" + "".join(text for _, text in entries))
             notebook["cells"] = _joined(notebook["cells"])
@@ -87,8 +87,9 @@ class _Writer:
                 yield self.written(node)
 
     def _code(self, node: Any, cell: Any) -> Iterator[Any]:
-        if _FOLDED & {*cell["metadata"].get("tags", [])}:
-            cell["metadata"]["jupyter"] = {"source_hidden": True}
+        if tags := _FOLDED & {*cell["metadata"].get("tags", [])}:
+            hidden = {"source_hidden": True, "outputs_hidden": "hide-cell" in tags}
+            cell["metadata"] |= {"jupyter": hidden, "collapsed": hidden["outputs_hidden"]}
         forms = [output["data"] for output in cell["outputs"] if "data" in output]
         for form in forms:
             if "text/html" in form:
