@@ -8,6 +8,7 @@ from functools import partial
 from analysis.book import cache
 from analysis.book.agreement.agreement import agreement
 from analysis.book.cardiac import steps as cardiac
+from analysis.book.evidence import curves
 from analysis.book.isolation import run_aloud
 from analysis.book.lung import steps as lung
 from analysis.book.methods.example import example_findings
@@ -24,8 +25,9 @@ def steps() -> Iterator[tuple[str, Callable[[], object]]]:
         yield f"Study: {name}", partial(book_study, name)
     yield "The four cohorts side by side", across_cohorts
     yield from (cardiac.STEPS | lung.STEPS | judging.STEPS).items()
-    for events in strategies.setting().hospitals:
-        yield f"Trial: combining with {events} events", partial(strategies.results_at, events)
+    yield "Learning curves in sixteen real cohorts", curves.results
+    for name in strategies.SETTINGS:
+        yield f"Trial of combining: {name}", partial(strategies.hospitals, name)
     yield "Priors on Rotterdam", prior_evidence
     yield "The example study", example_findings
     yield "Agreement with other software", agreement

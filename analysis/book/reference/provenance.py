@@ -7,10 +7,12 @@ from importlib import metadata
 import pandas as pd
 import yaml
 
-from analysis.book.datasets import rhc, rotterdam
+from analysis.book.evidence.cohorts import FILES
+from analysis.book.simulations.combining.strategies import SETTINGS
 from analysis.book.studies import STUDIES
 from analysis.resources import DATA, DEFAULT_SEED, REFERENCE, ROOT
 from analysis.study.file.spec import load_study
+from analysis.study.patients.rows import COHORTS
 
 _LIBRARIES = (
     "riskbook",
@@ -31,7 +33,7 @@ _LIBRARIES = (
 )
 _SEEDS_IN_CODE = (
     (
-        "The simulated cohorts and example, the trial of metrics, and anything not listed",
+        "The simulated cohorts and example, the learning curves, and anything not listed",
         "analysis/resources.py",
         DEFAULT_SEED,
     ),
@@ -40,11 +42,15 @@ _SEEDS_IN_CODE = (
         "analysis/book/lung/prevalence.py",
         DEFAULT_SEED + 1,
     ),
+    (
+        "The rows that a revision keeps of a very large cohort",
+        "analysis/models/revision/rows.py",
+        0,
+    ),
 )
 _SEED_USES = {
-    ("combining", "development.seed"): "The trial of combining: development, not reported",
-    ("combining", "confirmation.seed"): "The trial of combining, as reported",
-    ("judging", "seed"): "The trial of tests",
+    **{f"{name}.seed": f"The trial of combining: {name}" for name in SETTINGS},
+    "seed": "The trial of tests",
 }
 
 
@@ -69,7 +75,7 @@ def seeds() -> pd.DataFrame:
             continue
         settings = pd.json_normalize(yaml.safe_load(path.read_bytes())).iloc[0]
         rows += [
-            (_SEED_USES.get((path.stem, key), key), source, value)
+            (_SEED_USES.get(key, key) if path.parent.name == "trials" else key, source, value)
             for key, value in settings.items()
             if key.endswith("seed")
         ]
@@ -78,9 +84,10 @@ def seeds() -> pd.DataFrame:
 
 def checksums() -> pd.DataFrame:
     """The SHA-256 of each real cohort as CSV text, and of each file of data."""
+    cohorts = {name: COHORTS[name].load()(quick=False) for name in ("rotterdam", *FILES)}
     contents = {
-        f"{name} cohort, as loaded": cohort.load(quick=False).to_csv(lineterminator="\n").encode()
-        for name, cohort in (("Rotterdam", rotterdam), ("Intensive-care", rhc))
+        f"{name} cohort, as loaded": table.to_csv(lineterminator="\n").encode()
+        for name, table in cohorts.items()
     }
     for path in [*sorted(DATA.rglob("*")), *sorted(REFERENCE.rglob("*"))]:
         if path.suffix in (".csv", ".yml", ".json"):

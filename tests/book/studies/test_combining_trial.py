@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import logit
 from sklearn.metrics import log_loss
 
 from analysis.book.simulations.combining import regret, strategies
 from analysis.book.simulations.combining.worlds import World
 
-SETTING = strategies.setting("development")
+SETTING = strategies.SETTINGS["development"]
 
 
 def test_losses_by_hand():
@@ -32,19 +33,41 @@ def test_nothing_beats_the_truth(seed):
     assert min(strategies.against_truth(risk, truth).values()) >= 0
 
 
-@pytest.mark.parametrize("drift, still_true", [("none", True), ("calibration", False)])
+@pytest.mark.parametrize("drift, still_true", [("no drift", True), ("calibration drift", False)])
 def test_a_hospital_has_its_events_and_a_true_model_until_it_drifts(drift, still_true):
-    table = World(SETTING, 40, drift, False, True).draw(np.random.default_rng(0))
+    table = World(SETTING, 40, drift, "alike, one true").draw(np.random.default_rng(0))
     assert table.loc[table["period"] == "local", "y"].sum() == 40
     assert np.allclose(table["A"], table["true_risk"]) == still_true
     assert not np.allclose(table["B"], table["true_risk"])
 
 
+def drawn(drift, models):
+    world = World(strategies.SETTINGS[strategies.REPORTED], 25, drift, models)
+    return [world.draw(np.random.default_rng(seed)) for seed in range(20)], world.predictors
+
+
+@pytest.mark.parametrize("models", ["same inputs", "different inputs"])
+@pytest.mark.parametrize(
+    "drift, ratio", [("no drift", 1), ("risks far too high", 0.34), ("changed effects", 0.74)]
+)
+def test_the_drift_is_as_large_as_the_euroscores(drift, ratio, models):
+    table = pd.concat(drawn(drift, models)[0])
+    assert table["true_risk"].mean() / table["A"].mean() == pytest.approx(ratio, rel=0.04)
+
+
+def test_models_with_different_inputs_each_lack_their_own():
+    (table, *_), predictors = drawn("no drift", "different inputs")
+    x = np.column_stack([table[predictors], np.ones(len(table))])
+    lacks = np.abs(np.linalg.lstsq(x, logit(table[["A", "B", "C"]]))[0][:-1]) < 1e-9
+    assert lacks.sum(axis=0).tolist() == [4, 4, 4]
+    assert len({tuple(column) for column in lacks.T}) > 1
+
+
 def test_every_strategy_is_judged_in_a_hospital():
-    world = World(SETTING, 100, "calibration", True, True)
+    world = World(SETTING, 100, "calibration drift", "alike, one true")
     found = pd.DataFrame(strategies.one_hospital(world, np.random.default_rng(0)))
     found = found.set_index("strategy")
-    assert list(found.index) == [*strategies.STRATEGIES, strategies.LOWEST_LOSS]
+    assert list(found.index) == [*strategies.FIXED, "revision", "recommended"]
     assert found.loc["boosting", "family"] == "machine learning"
     assert found.loc["recalibrate", "log_loss"] < found.loc["use as is", "log_loss"]
 
@@ -62,5 +85,5 @@ def test_regret_by_hand():
     assert worst["scenario"].to_dict() == {"a": "storm", "b": "calm", "c": "storm"}
     assert worst["mc_error"].max() == 0
     assert worst["smallest"].to_dict() == {"a": 0, "b": 1, "c": 1}
-    gains = regret.gain_over(results, "a", []).set_index("strategy")
+    gains = regret.gain_over(results.assign(events=25), "a", []).set_index("strategy")
     assert gains["mean"].to_dict() == {"a": 0, "b": 1.5, "c": 2.5}

@@ -46,7 +46,14 @@ def worst_regret(results: pd.DataFrame, rivals: Sequence[str]) -> pd.DataFrame:
 
 
 def worst_regret_by_events(results: pd.DataFrame, rivals: Sequence[str]) -> pd.DataFrame:
-    """`worst_regret` at each number of events, and then over all of them as `events` "any"."""
+    """`worst_regret` over kinds of drift, at each number of events and then at "any".
+
+    Hospitals with each kind of models are pooled, so that a worst case rests on more of them.
+    """
+    results = results.assign(
+        study=results.groupby(["scenario", "study"]).ngroup(),
+        scenario=results["events"].map("{:,} events, ".format) + results["drift"],
+    )
     groups = {**dict(list(results.groupby("events"))), "any": results}
     found = {events: worst_regret(rows, rivals) for events, rows in groups.items()}
     return pd.concat(found, names=["events"]).reset_index()
@@ -55,5 +62,7 @@ def worst_regret_by_events(results: pd.DataFrame, rivals: Sequence[str]) -> pd.D
 def gain_over(results: pd.DataFrame, baseline: str, by: Sequence[str]) -> pd.DataFrame:
     """How much lower each strategy's log loss is than `baseline`'s, in the same hospitals."""
     own = results["log_loss"].where(results["strategy"] == baseline)
-    theirs = own.groupby([results["scenario"], results["study"]]).transform("first")
+    theirs = own.groupby([results[key] for key in ("scenario", "study", "events")]).transform(
+        "first"
+    )
     return summarise(results.assign(gain=theirs - results["log_loss"]), [*by, "strategy"], "gain")

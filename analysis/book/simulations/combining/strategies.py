@@ -6,43 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import yaml
+from pydantic import TypeAdapter
 
+from analysis import notes
 from analysis.book.cache import cached
+from analysis.book.evidence.strategies import FIXED, LEARNERS, picks, with_switch
 from analysis.book.simulations.combining.worlds import MODELS, Setting, World, worlds
 from analysis.book.simulations.runner import run_trial
 from analysis.book.simulations.truth import excess_log_loss
 from analysis.resources import DATA, is_quick
 from analysis.study.file.spec import Study
-from analysis.study.fitting.candidates import RECOMMENDED, Family
+from analysis.study.fitting.candidates import RECOMMENDED, REVISION
 from analysis.study.running import run_study
 
-SETTINGS = yaml.safe_load((DATA / "trials" / "combining.yml").read_bytes())
-THRESHOLD = SETTINGS["threshold"]
-LOWEST_LOSS = "lowest validated loss"
-
-_BEST_OF_FAMILY = {
-    "use as is": Family.PUBLISHED,
-    "recalibrate": Family.RECALIBRATED,
-    "refit": Family.REGRESSION,
-    "boosting": Family.MACHINE_LEARNING,
-}
-STRATEGIES = [
-    "use as is",
-    "recalibrate",
-    "model average",
-    "BMA",
-    "stack",
-    "geometric mean",
-    "refit",
-    "boosting",
-    RECOMMENDED,
-]
+_FOR_TUNING = yaml.safe_load((DATA / "trials" / "combining.yml").read_bytes())
+_FRESH = yaml.safe_load((DATA / "trials" / "combining_reported.yml").read_bytes())
+THRESHOLD = _FOR_TUNING.pop("threshold")
+SETTINGS = TypeAdapter(dict[str, Setting]).validate_python(_FOR_TUNING | _FRESH)
+REPORTED = "reported"
 _CALIBRATION_GROUPS = 10
-
-
-def setting(name: str = "confirmation") -> Setting:
-    """One of the sets of scenarios in `data/trials/combining.yml`."""
-    return Setting(**SETTINGS[name])
+_MOST_EVENTS_IF_QUICK = 400
 
 
 def against_truth(risk: np.ndarray, truth: np.ndarray) -> dict[str, float]:
@@ -72,44 +55,56 @@ def one_hospital(world: World, rng: np.random.Generator) -> Iterator[dict[str, A
             "split": {"column": "period", "holdout": ["new"]},
             "models": {name: {"risk": name} for name in MODELS},
             "predictors": world.predictors,
-            "learners": ["logistic", "xgboost"],
+            "learners": LEARNERS,
         }
     )
-    result = run_study(study, table=world.draw(rng))
-    ranking = result.candidates
-    picks = {name: name for name in STRATEGIES} | {
-        name: ranking.loc[ranking["complexity"] == family, "log_loss"].idxmin()
-        for name, family in _BEST_OF_FAMILY.items()
-    }
-    picks |= {RECOMMENDED: result.recommended, LOWEST_LOSS: ranking["log_loss"].idxmin()}
-    truth = result.holdout.frame["true_risk"].to_numpy()
-    for strategy, candidate in picks.items():
+    with notes.collected():
+        result = run_study(study, table=world.draw(rng))
+    new, chosen = result.holdout.frame, picks(result)
+    truth = new["true_risk"].to_numpy()
+    for strategy in (*FIXED, REVISION, RECOMMENDED):
         yield {
             "events": world.events,
             "drift": world.drift,
-            "alike": world.alike,
-            "one_is_true": world.one_is_true,
+            "models": world.models,
+            "oe_ratio": truth.mean() / new[list(MODELS)].mean(axis=None),
             "strategy": strategy,
-            "family": ranking.loc[candidate, "family"],
-            **against_truth(result.risks[candidate].to_numpy(), truth),
+            "family": result.candidates.loc[chosen[strategy], "family"],
+            **against_truth(result.risks[chosen[strategy]].to_numpy(), truth),
         }
 
 
 @cached
-def results_at(events: int, name: str = "confirmation") -> pd.DataFrame:
-    """Every simulated hospital with this many local events."""
-    chosen = setting(name)
-    scenarios = {label: world for label, world in worlds(chosen).items() if world.events == events}
-    hospitals = chosen.hospitals[events]
-    if is_quick():
-        scenarios = {
-            label: world for label, world in scenarios.items() if world.alike == world.one_is_true
-        }
-        hospitals = 2 if events == min(chosen.hospitals) else 1
-    return run_trial(one_hospital, scenarios, hospitals, chosen.seed)
+def hospitals(name: str) -> pd.DataFrame:
+    """A row for each strategy in each simulated hospital of one setting."""
+    setting = SETTINGS[name]
+    found = []
+    for events, count in setting.hospitals.items():
+        chosen = [pair for pair in worlds(setting).items() if pair[1].events == events]
+        if is_quick():
+            if events > _MOST_EVENTS_IF_QUICK:
+                continue
+            chosen = chosen if name == REPORTED else chosen[-1:]
+            count = 2 if events == min(setting.hospitals) else 1
+        found.append(run_trial(one_hospital, dict(chosen), count, setting.seed))
+    return pd.concat(found, ignore_index=True)
 
 
-def results(name: str = "confirmation") -> pd.DataFrame:
-    """A row for each strategy in each simulated hospital."""
-    sizes = setting(name).hospitals
-    return pd.concat([results_at(events, name) for events in sizes], ignore_index=True)
+def development() -> pd.DataFrame:
+    """`hospitals` of every setting but the reported one."""
+    found = {name: hospitals(name) for name in SETTINGS if name != REPORTED}
+    return pd.concat(
+        (rows.assign(scenario=f"{name}: " + rows["scenario"]) for name, rows in found.items()),
+        ignore_index=True,
+    )
+
+
+def plan() -> dict[int, str]:
+    """At each size, the fixed strategy with the lowest mean loss in the development scenarios."""
+    losses = development().pivot_table("log_loss", "events", "strategy")
+    return losses[FIXED].idxmin(axis="columns").to_dict()
+
+
+def results() -> pd.DataFrame:
+    """The reported `hospitals`, with the rival that follows the `plan`."""
+    return with_switch(hospitals(REPORTED), plan())

@@ -1,0 +1,1 @@
+"""Every strategy on sixteen real cohorts, with more and more local events."""
