@@ -18,7 +18,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 from analysis.resources import ROOT
 
-_SCREEN_ONLY = "details.hide, .headerlink, a.download, .notebook-link, .toctree-wrapper"
+_SCREEN_ONLY = """.hide:not(:has(table, figure)), .hide > summary, .hide .cell_input,
+    .headerlink, a.download, .notebook-link, .toctree-wrapper"""
 _FIT = """async () => {
     await MathJax.startup.promise;
     await document.fonts.ready;
@@ -82,7 +83,7 @@ def _chapter(site: Path, name: str) -> Any:
     for node in article.select(_SCREEN_ONLY):
         node.extract()
     for node in article.select("details"):
-        node["open"] = ""
+        node.unwrap()
     for node in article.select("[id]"):
         node["id"] = f"{name}.{node['id']}"
     for image in article.select("a > img"):
