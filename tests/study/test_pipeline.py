@@ -115,8 +115,10 @@ def test_candidates_equal_the_public_functions(result):
         ("model average", "average"),
         ("geometric mean", "geometric"),
     ):
+        # A study leaves out members with no real weight.
+        kept = result.models[name].combination.needed
         assert result.risks[name].to_numpy() == pytest.approx(
-            combine(y, given, method).predict(held_out)
+            combine(y, given[kept], method).predict(held_out)
         )
     recalibrated = update(y, given["registry"]).predict(held_out["registry"])
     assert result.risks["registry recalibrated"].to_numpy() == pytest.approx(recalibrated)
