@@ -4,12 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from analysis.threads import one_thread
-
-# Threaded BLAS splits long sums, so their last digits would depend on the number of threads.
-THREAD_POOLS = ThreadpoolController()
 
 _MAX_STEPS = 60
 _MAX_HALVINGS = 60

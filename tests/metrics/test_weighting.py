@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sksurv.metrics import brier_score, cumulative_dynamic_auc
-from sksurv.nonparametric import CensoringDistributionEstimator, kaplan_meier_estimator
-from sksurv.util import Surv
 
 from analysis import evaluate
 from analysis.inputs import at_horizon, checked_target
 
 HORIZON = 4.5
+# scikit-survival has no wheel for Apple Silicon.
+metrics, nonparametric, util = (
+    pytest.importorskip(f"sksurv.{name}") for name in ("metrics", "nonparametric", "util")
+)
 
 
 def follow_up(is_tied):
@@ -23,7 +24,9 @@ def follow_up(is_tied):
 
 def test_weights_agree_with_scikit_survival():
     event, time, _ = follow_up(is_tied=False)
-    censoring = CensoringDistributionEstimator().fit(Surv.from_arrays(event, time))
+    censoring = nonparametric.CensoringDistributionEstimator().fit(
+        util.Surv.from_arrays(event, time)
+    )
     is_known = event | (time > HORIZON)
     wanted = is_known / censoring.predict_proba(np.minimum(time, HORIZON))
     assert at_horizon(event, time, HORIZON)[1] == pytest.approx(wanted, abs=1e-12)
@@ -31,10 +34,10 @@ def test_weights_agree_with_scikit_survival():
 
 def test_brier_and_auc_agree_with_scikit_survival():
     event, time, risk = follow_up(is_tied=False)
-    outcomes = Surv.from_arrays(event, time)
+    outcomes = util.Surv.from_arrays(event, time)
     wanted = [
-        brier_score(outcomes, outcomes, 1 - risk, HORIZON)[1][0],
-        cumulative_dynamic_auc(outcomes, outcomes, risk, HORIZON)[0][0],
+        metrics.brier_score(outcomes, outcomes, 1 - risk, HORIZON)[1][0],
+        metrics.cumulative_dynamic_auc(outcomes, outcomes, risk, HORIZON)[0][0],
     ]
     found = evaluate(event, risk, ["brier", "auc"], n_boot=0, time=time, horizon=HORIZON)
     assert found["estimate"].tolist() == pytest.approx(wanted, abs=1e-12)
@@ -44,7 +47,7 @@ def test_brier_and_auc_agree_with_scikit_survival():
 @pytest.mark.parametrize("horizon", [4, HORIZON])
 def test_the_weighted_event_rate_is_kaplan_meiers(is_tied, horizon):
     event, time, _ = follow_up(is_tied)
-    times, survival = kaplan_meier_estimator(event, time)
+    times, survival = nonparametric.kaplan_meier_estimator(event, time)
     y, weights = at_horizon(event, time, horizon)
     assert weights.sum() == pytest.approx(len(y))
     assert np.average(y, weights=weights) == pytest.approx(1 - survival[times <= horizon][-1])

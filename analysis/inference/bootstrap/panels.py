@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from analysis.inference.bootstrap.kernel import POWERS
-from analysis.metrics.logistic import THREAD_POOLS
+from analysis.threads import one_thread
 
 _NODES = np.polynomial.chebyshev.chebpts1(POWERS)
 _POWER_SUMS_TO_WEIGHTS = np.linalg.inv(np.vander(_NODES, increasing=True))
@@ -40,7 +40,7 @@ class Panels:
         starts = np.flatnonzero(np.append(True, numbers[1:] > numbers[:-1]))
         return cls(np.append(starts, len(numbers)), (numbers[starts] + 0.5) * width, width / 2)
 
-    @THREAD_POOLS.wrap(limits=1, user_api="blas")
+    @one_thread()
     def fit(self, moments: np.ndarray, observed: np.ndarray, start: np.ndarray) -> np.ndarray:
         """The coefficients of `calibration_fit` in each resample, NaN where not to be trusted.
 
