@@ -75,14 +75,20 @@ class Page:
         csv: pd.DataFrame | None = None,
         simulated: bool | None = None,
     ) -> Exhibit:
-        """A numbered table. Its download is `csv` if given, or else `frame` unrounded."""
+        """A numbered table. Its downloads are `frame`, and `csv`, the tidy data behind it."""
         caption = self._labelled(caption, simulated)
-        path = _new_file("tables", name, "csv")
         table = Table(frame, formats or {}, footnotes, csv)
-        path.write_text(table.to_csv(), encoding="utf-8")
+        files = {"CSV": (name, table)}
+        if csv is not None:
+            files = {"CSV": (f"{name}-shown", Table(frame)), "Data": (name, table)}
+        links = ""
+        for label, (stem, content) in files.items():
+            path = _new_file("tables", stem, "csv")
+            path.write_text(content.to_csv(), encoding="utf-8")
+            links += f" {{download}}`{label} <{path.as_posix()}>`"
         _kept.get({})[name] = Captioned(name, table, caption)
         return Exhibit(
-            table.to_myst(f"{caption} {{download}}`CSV <{path.as_posix()}>`", name),
+            table.to_myst(caption + links, name),
             f"<p>{_plain(caption)}</p>{table.to_html()}",
         )
 
