@@ -119,7 +119,7 @@ def encode(
     }
     marked = (feature["column"] for feature in encoding["features"] if "filled" in feature)
     blanks = {name: column(X, name).isna().to_numpy() for name in marked}
-    matrix = np.zeros((len(X), max(1, len(encoding["features"]))), dtype=dtype)
+    matrix: np.ndarray = np.zeros((len(X), max(1, len(encoding["features"]))), dtype=dtype)
     for rows in blocks(len(X)):
         for place, feature in enumerate(encoding["features"]):
             source = values[feature["column"]]
