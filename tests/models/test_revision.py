@@ -200,3 +200,11 @@ def test_bad_input_is_named():
     with pytest.warns(Warning, match="Left out 1 of"):
         dropped = revise(y, gap, table, missing="drop")
     assert dropped == revise(y[rest], risks[rest], table[rest])
+
+
+def test_a_model_with_three_risks_bends_at_most_once():
+    risks = np.repeat([0.0812, 0.2, 0.4037], 2000)
+    y = np.random.default_rng(0).binomial(1, np.repeat([0.2, 0.15, 0.5], 2000))
+    equation = revise(y, pd.DataFrame({"m": risks}), pd.DataFrame(index=range(6000))).equation
+    assert len(equation) <= 3
+    assert equation["coefficient"].abs().max() < 5

@@ -109,7 +109,11 @@ class Basis:
             self._add(Block.CURVE, line.model_copy(update={"limits": (knot, high)}))
 
     def _knots(self, ordered: np.ndarray, shares: tuple, low: float, high: float) -> list[float]:
-        knots = {self._round(ordered, int(share * len(ordered))) for share in shares}
+        places = (int(share * len(ordered)) for share in shares)
+        # Rounding can move the lowest value just inside, where a bend would repeat the line.
+        knots = {
+            self._round(ordered, at) for at in places if ordered[0] < ordered[at] < ordered[-1]
+        }
         return sorted(
             knot
             for knot in knots
