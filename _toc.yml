@@ -11,6 +11,7 @@ parts:
       - file: book/bma
       - file: book/stacking
       - file: book/bayesian-updating
+      - file: book/revision
       - file: book/ensembles
       - file: book/comparing
       - file: book/intensive-care
@@ -42,6 +43,7 @@ parts:
       - file: book/trial-tests
       - file: book/trial-metrics
       - file: book/trial-combining
+      - file: book/real-cohorts
   - caption: What to do
     numbered: 1
     chapters:
