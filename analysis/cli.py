@@ -126,7 +126,7 @@ def score(
     from analysis.reading.tables import read_cells
     from analysis.report.render import terminal
     from analysis.scores.catalogue import PUBLISHED
-    from analysis.study.fitting.given import built_in_inputs
+    from analysis.study.members.given import built_in_inputs
 
     published = PUBLISHED.get(normalise(model))
     if published is None:

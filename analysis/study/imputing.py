@@ -21,9 +21,9 @@ from analysis.notes import collected
 from analysis.reading.described.typed import Typed, with_sources
 from analysis.study.file.spec import Study
 from analysis.study.fitting.candidates import RECOMMENDED, Family
-from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import tasks
-from analysis.study.fitting.sources import risk_table
+from analysis.study.members.given import Given
+from analysis.study.members.sources import risk_table
 from analysis.study.model import SavedModel
 from analysis.study.patients.parts import divide
 from analysis.study.patients.references import named_columns

@@ -13,9 +13,9 @@ from analysis.plain import PlainData
 from analysis.reading.described.column import Column
 from analysis.reading.described.typed import Typed, formula_labels, with_sources
 from analysis.scores.base import Scored
-from analysis.study.fitting.given import Given
-from analysis.study.fitting.revised import Revised
-from analysis.study.fitting.sources import Learned, Source, risk_table
+from analysis.study.members.given import Given
+from analysis.study.members.revised import Revised
+from analysis.study.members.sources import Learned, Source, risk_table
 
 
 class SavedModel(PlainData):

@@ -13,10 +13,10 @@ from analysis.study.file.spec import Prevalences, Study, load_study
 from analysis.study.fitting import choosing, drift, refitting
 from analysis.study.fitting.candidates import RECOMMENDED
 from analysis.study.fitting.development import Development
-from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Progress, tasks
-from analysis.study.fitting.sources import Source, risk_table
 from analysis.study.fitting.splitters import LeaveOneOut, Splitter, Yearly, make_splitter
+from analysis.study.members.given import Given
+from analysis.study.members.sources import Source, risk_table
 from analysis.study.model import SavedModel
 from analysis.study.patients.leakage import gives_outcome_away
 from analysis.study.patients.references import predictor_columns

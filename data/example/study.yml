@@ -3,6 +3,9 @@ simulated: true
 data: cohort.csv
 outcome: {column: died}
 split: {column: year, holdout_from: 2021}
+columns:
+  age: {label: Age, unit: years}
+  creatinine: {label: Creatinine, unit: µmol/L}
 models:
   registry: {risk: registry_risk}
   frailty scale: {score: frailty}

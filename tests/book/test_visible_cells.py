@@ -12,7 +12,7 @@ FOLDED = {"hide-input", "hide-cell", "remove-input", "remove-cell"}
 CHAPTERS = sorted(
     path
     for path in (ROOT / "book").glob("*.md")
-    if "{code-cell}" in path.read_text(encoding="utf-8") and path.stem != "intensive-care"
+    if "{code-cell}" in path.read_text(encoding="utf-8")
 )
 
 

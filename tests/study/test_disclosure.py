@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.report.baseline import baseline_display
-from analysis.study.findings import counts, curves, subgroups
+from analysis.study.findings import counts, subgroups
 from analysis.study.findings.baseline import baseline_table
 from analysis.study.findings.disclosure import Headcount
+from analysis.study.findings.risks import curves
 from analysis.target import Target
 
 SIZE = st.integers(0, 6) | st.integers(0, 60)

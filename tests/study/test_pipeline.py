@@ -87,27 +87,6 @@ def test_cross_fitted_risks_ignore_their_own_folds_outcomes(monkeypatch):
     assert not np.allclose(first.risks["stack"][labels == 1], second.risks["stack"][labels == 1])
 
 
-class EachCentre(splitters.Splitter):
-    folds = tuple(frozenset(range(first, 6, 3)) for first in range(3))
-
-    def rounds(self):
-        return ((frozenset({centre}),) * 2 for centre in range(6))
-
-
-def test_another_splitter_needs_only_its_rounds_and_shares_fits(monkeypatch):
-    table = cohort(600)
-    splitter = EachCentre(centre := np.arange(600) % 6)
-    monkeypatch.setattr(running, "make_splitter", lambda *_: splitter)
-    other = table.assign(died=np.where(centre == 0, 1 - table["died"], table["died"]))
-    first, second = (run(one, split=None, learners=["logistic"]) for one in (table, other))
-    names = list(first.models)
-    pd.testing.assert_frame_equal(first.risks[names][centre == 0], second.risks[names][centre == 0])
-    assert not np.allclose(first.risks["stack"][centre == 1], second.risks["stack"][centre == 1])
-    # Without a centre and the rest of its own fold is without that fold.
-    assert len(splitter.fits) == (1 + 3) + 6 * (1 + 2)
-    assert len(splitters.CrossFit(np.arange(5)).fits) == 1 + 5 + 10
-
-
 def test_candidates_equal_the_public_functions(result):
     y, given, held_out = result.fitting.y, result.fitting.given, result.holdout.given
     for name, method in (

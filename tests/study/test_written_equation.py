@@ -26,8 +26,8 @@ from analysis.study.file.spec import load_study
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.fitting import candidates
 from analysis.study.fitting.development import Development
-from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import tasks
+from analysis.study.members.given import Given
 from analysis.study.patients.rows import select
 from analysis.study.saved import load_model, save_model
 

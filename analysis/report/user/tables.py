@@ -11,7 +11,7 @@ from analysis.metrics.definitions import METRICS
 from analysis.report import words
 from analysis.report.baseline import baseline_display, differences
 from analysis.report.table import Cell, Heading, grid, headed, intervals
-from analysis.study.findings.curves import BINS
+from analysis.study.findings.risks.curves import BINS
 from analysis.study.findings.shareable import Findings
 
 ACCURACY = ["auc", "log_loss", "brier"]

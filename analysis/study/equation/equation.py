@@ -14,7 +14,7 @@ from analysis.reading.described.expressions import MAX_LENGTH, Expression
 from analysis.reading.described.typed import Typed
 from analysis.study.equation.algebra import Sum, call, joined, named, with_leaves
 from analysis.study.equation.text import Typing
-from analysis.study.fitting.given import Given, with_fill
+from analysis.study.members.given import Given, with_fill
 
 Value = float | str
 

@@ -17,7 +17,7 @@ from analysis.study.equation.equation import Equation, Value, as_column
 from analysis.study.equation.text import Typesetting, Typing
 from analysis.study.equation.writing import is_equation, write_out
 from analysis.study.findings.disclosure import Headcount
-from analysis.study.fitting.sources import risk_table
+from analysis.study.members.sources import risk_table
 from analysis.study.result import Result
 
 TOLERANCE = 1e-9

@@ -16,7 +16,7 @@ from analysis.reading.described.scale import Limits, outside
 from analysis.reading.described.typed import OTHER, Typed, with_sources
 from analysis.study.equation.algebra import Sum, blank, call, holds, joined, named, with_leaves
 from analysis.study.equation.equation import Value, as_column, free_name
-from analysis.study.fitting.given import Given
+from analysis.study.members.given import Given
 from analysis.study.model import SavedModel
 
 Fill = Mapping[str, Value]

@@ -30,9 +30,9 @@ from analysis.study.equation.algebra import (
 from analysis.study.equation.equation import Equation, risk_of
 from analysis.study.equation.reading import Fill, Reading, limits_of, narrowed
 from analysis.study.file.models import ByLabel, band
-from analysis.study.fitting.given import Given
-from analysis.study.fitting.revised import Revised, predictor_arrays
-from analysis.study.fitting.sources import Learned
+from analysis.study.members.given import Given
+from analysis.study.members.revised import Revised, predictor_arrays
+from analysis.study.members.sources import Learned
 from analysis.study.model import SavedModel
 
 # Log-odds as a sum, or else a risk.

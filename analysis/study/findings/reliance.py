@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.inputs import logit
 from analysis.reading.described.typed import Typed
-from analysis.study.fitting.sources import risk_table
+from analysis.study.members.sources import risk_table
 from analysis.study.model import SavedModel
 
 MOST_ROWS = 2000

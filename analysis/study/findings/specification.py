@@ -11,8 +11,8 @@ from analysis.models.encoding import CLIP, encode, feature_names
 from analysis.models.frozen.parts import is_linear, summed_slopes
 from analysis.reading.described.typed import OTHER, Typed
 from analysis.scores.catalogue import PUBLISHED
-from analysis.study.fitting.given import Given
-from analysis.study.fitting.sources import Learned
+from analysis.study.members.given import Given
+from analysis.study.members.sources import Learned
 from analysis.study.model import SavedModel
 
 # A name and a coefficient; then, for a measurement, the limits that it is held within.

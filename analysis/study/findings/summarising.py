@@ -21,7 +21,6 @@ from analysis.study.file.spec import Study
 from analysis.study.findings import (
     characteristics,
     counts,
-    curves,
     imputation,
     sample_size,
     specification,
@@ -31,13 +30,14 @@ from analysis.study.findings.baseline import baseline_table
 from analysis.study.findings.designs import centres, years
 from analysis.study.findings.disclosure import Headcount
 from analysis.study.findings.reliance import reliance
+from analysis.study.findings.risks import curves
 from analysis.study.findings.risks.tables import beside_baseline, by_risk
 from analysis.study.findings.settings import shareable_settings
 from analysis.study.findings.shareable import Findings
 from analysis.study.fitting.candidates import RECOMMENDED, Family
 from analysis.study.fitting.choosing import best_recalibrated
 from analysis.study.fitting.learning import Progress, tasks
-from analysis.study.fitting.sources import risk_table
+from analysis.study.members.sources import risk_table
 from analysis.study.model import SavedModel
 from analysis.study.patients.references import named_columns
 from analysis.study.patients.repeats import names_patients

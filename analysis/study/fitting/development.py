@@ -10,12 +10,12 @@ import pandas as pd
 from analysis.study.file.models import PublishedModel
 from analysis.study.fitting import candidates, choosing
 from analysis.study.fitting.candidates import BEST_RECALIBRATED, RECOMMENDED, Fitted
-from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Learning, Progress, Task, learn
 from analysis.study.fitting.revising import Reviser
-from analysis.study.fitting.sources import Source, risk_table
 from analysis.study.fitting.splitters import Blocks, Splitter
 from analysis.study.fitting.validation import Choice, Validation
+from analysis.study.members.given import Given
+from analysis.study.members.sources import Source, risk_table
 from analysis.study.patients.rows import Patients
 
 

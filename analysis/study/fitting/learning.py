@@ -17,8 +17,8 @@ from analysis.reading.described.typed import Typed
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.file.spec import Study
 from analysis.study.fitting.folds import FEWEST_EVENTS
-from analysis.study.fitting.sources import Learned, predictor_table
 from analysis.study.fitting.splitters import Blocks, Splitter
+from analysis.study.members.sources import Learned, predictor_table
 from analysis.study.patients.rows import Patients
 
 # Below this many cells of work, starting worker processes costs more than it saves.

@@ -10,8 +10,8 @@ import pandas as pd
 from analysis.models.fitting import Outcomes
 from analysis.models.formula import Combination, Update, updated
 from analysis.study.fitting.candidates import Fitted
-from analysis.study.fitting.revised import Revised
-from analysis.study.fitting.sources import Learned, Source
+from analysis.study.members.revised import Revised
+from analysis.study.members.sources import Learned, Source
 from analysis.target import Target
 
 

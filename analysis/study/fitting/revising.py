@@ -13,10 +13,10 @@ from analysis.models.revision.fitting import fit_revision
 from analysis.models.revision.terms import Inputs
 from analysis.study.fitting.candidates import Family, Fitted
 from analysis.study.fitting.folds import independent_units
-from analysis.study.fitting.given import Given
 from analysis.study.fitting.learning import Task
-from analysis.study.fitting.revised import Revised, predictor_arrays
-from analysis.study.fitting.sources import Source
+from analysis.study.members.given import Given
+from analysis.study.members.revised import Revised, predictor_arrays
+from analysis.study.members.sources import Source
 from analysis.study.patients.rows import Patients
 
 

@@ -10,7 +10,7 @@ from analysis.reading.described.column import Column
 from analysis.reading.described.scale import outside
 from analysis.reading.described.typed import Typed, with_sources
 from analysis.study.file.spec import Exclusion, Study
-from analysis.study.fitting.given import Given
+from analysis.study.members.given import Given
 from analysis.study.patients.meaning import refuse_ticks
 from analysis.study.patients.outcome import statuses
 from analysis.study.patients.parts import CROSS_FIT, HOLDOUT, TRAIN, UPDATE, divide

@@ -13,7 +13,7 @@ from analysis.reading.described.typed import Typed, formula_labels
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.file.models import PublishedModel
 from analysis.study.file.spec import Study
-from analysis.study.fitting.given import Given
+from analysis.study.members.given import Given
 from analysis.study.patients.leakage import is_identifier
 from analysis.study.patients.references import input_columns, predictor_columns
 

@@ -8,7 +8,7 @@ from scipy import stats
 import analysis
 from analysis.book.evidence import cohorts, curves, peers, pooling, strategies
 from analysis.study.file.spec import load_study
-from analysis.study.fitting.given import Given
+from analysis.study.members.given import Given
 from analysis.study.patients.rows import select
 
 

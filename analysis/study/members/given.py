@@ -20,7 +20,7 @@ from analysis.scores.base import Scored
 from analysis.scores.catalogue import PUBLISHED
 from analysis.scores.fields import Category, Input
 from analysis.study.file.models import PublishedModel
-from analysis.study.fitting.equations import equation_risks, looked_up, why_undefined
+from analysis.study.members.equations import equation_risks, looked_up, why_undefined
 
 
 class Given(PlainData):

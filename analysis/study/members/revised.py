@@ -12,7 +12,7 @@ from analysis.models.revision.equation import Revision
 from analysis.models.revision.terms import Inputs
 from analysis.plain import PlainData
 from analysis.reading.described.typed import Typed
-from analysis.study.fitting.given import Given
+from analysis.study.members.given import Given
 
 
 class Revised(PlainData):

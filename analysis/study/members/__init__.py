@@ -1,0 +1,1 @@
+"""What a fitted model draws on: published models, learners and revisions."""
