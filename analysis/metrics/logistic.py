@@ -1,7 +1,8 @@
 """Unpenalised logistic regression, light enough for hot loops."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,12 @@ _LOG_ODDS_TOLERANCE = 1e-8
 _SINGULAR = 1e-12
 # So many patients' intermediate values stay in the processor's cache.
 _ROWS_AT_ONCE = 2**14
+_NO_FIT = (
+    "The logistic regression has no finite fit: the outcome has one class, or the "
+    "predictors are constant, collinear or separate the outcomes perfectly."
+)
+
+Peak = TypeVar("Peak")
 
 
 @dataclass(frozen=True)
@@ -52,32 +59,56 @@ def fit_logistic(X: Any, y: Any, weights: Any = None, offset: Any = None) -> Log
     # With the outcome's sign folded in, a margin is the log-odds of what happened.
     terms = np.multiply(np.asarray(X, dtype=float).reshape(len(sign), -1).T, sign, order="C")
     weights = np.ones(len(sign)) if weights is None else np.asarray(weights, dtype=float)
-    margin = np.zeros(len(sign)) if offset is None else sign * np.asarray(offset, dtype=float)
-    if not (np.isfinite(terms).all() and np.isfinite(margin).all()):
+    # A point is the coefficients followed by the margins, which move with them.
+    count = len(terms)
+    start = np.zeros(count + len(sign))
+    if offset is not None:
+        np.multiply(sign, np.asarray(offset, dtype=float), out=start[count:])
+    if not (np.isfinite(terms).all() and np.isfinite(start).all()):
         raise ValueError("The logistic regression was given missing or infinite values.")
 
-    coefficients = np.zeros(len(terms))
-    log_likelihood, score, information = _likelihood(terms, margin, weights)
-    for _ in range(_MAX_STEPS):
-        covariance = _inverse(information)
-        if covariance is None:
-            break
-        step = covariance @ score
-        change = step @ terms
+    def survey(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        return _likelihood(terms, point[count:], weights)
+
+    def advance(point: np.ndarray, here: tuple[Any, ...]) -> tuple[np.ndarray, LogisticFit | None]:
+        log_likelihood, score, information = here
+        if (covariance := _inverse(information)) is None:
+            raise ValueError(_NO_FIT)
+        step = np.empty(len(point))
+        step[:count] = covariance @ score
+        change = np.matmul(step[:count], terms, out=step[count:])
         if max(change.max(), -change.min()) < _LOG_ODDS_TOLERANCE:
-            return LogisticFit(coefficients + step, covariance, log_likelihood)
-        floor = log_likelihood - 1e-12 * abs(log_likelihood)
+            return step, LogisticFit(point[:count] + step[:count], covariance, log_likelihood)
+        return step, None
+
+    return newton(start, survey(start), survey, advance, _MAX_STEPS, _NO_FIT)
+
+
+def newton(
+    point: np.ndarray,
+    here: tuple[Any, ...],
+    survey: Callable[[np.ndarray], tuple[Any, ...]],
+    advance: Callable[[np.ndarray, tuple[Any, ...]], tuple[np.ndarray, Peak | None]],
+    most_steps: int,
+    failure: str,
+) -> Peak:
+    """Climb from `point`, halving any step that leads lower. Raise `failure` if there is no end.
+
+    `survey` gives a point's height, then whatever else `advance` needs; `here` is the first
+    survey. `advance` gives the full step, and the result once that step is small enough.
+    """
+    for _ in range(most_steps):
+        step, peak = advance(point, here)
+        if peak is not None:
+            return peak
+        floor = here[0] - 1e-12 * abs(here[0])
         for _ in range(_MAX_HALVINGS):
-            moved = margin + change
-            log_likelihood, score, information = _likelihood(terms, moved, weights)
-            if log_likelihood >= floor:
+            here = survey(moved := point + step)
+            if here[0] >= floor:
                 break
-            step, change = step / 2, change / 2
-        coefficients, margin = coefficients + step, moved
-    raise ValueError(
-        "The logistic regression has no finite fit: the outcome has one class, or the "
-        "predictors are constant, collinear or separate the outcomes perfectly."
-    )
+            step = step / 2
+        point = moved
+    raise ValueError(failure)
 
 
 def _likelihood(

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from analysis.metrics.logistic import newton
 from analysis.models.encoding import blocks
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-9
 _CELLS = 65_536
+_NO_PEAK = "The posterior has no clear peak. Narrow the priors or rescale the terms."
 
 
 @dataclass(frozen=True)
@@ -64,17 +66,16 @@ class Posterior:
         """The most probable coefficients, by Newton's method with step halving."""
         starts = np.array([self.prior_mean, 0 * self.prior_mean])
         densities = self.log_density(starts)
-        point, density = starts[densities.argmax()], densities.max()
-        for _ in range(_MAX_STEPS):
-            gradient = self.gradient(point[None])[0]
-            step = np.linalg.solve(self.information(point), gradient)
-            if step @ gradient < _TOLERANCE:
-                return point + step
-            floor = density - 1e-12 * abs(density)
-            while (density := self.log_density((point + step)[None])[0]) < floor:
-                step = step / 2
-            point = point + step
-        raise ValueError("The posterior has no clear peak. Narrow the priors or rescale the terms.")
+        point, here = starts[densities.argmax()], (densities.max(),)
+        return newton(point, here, self._survey, self._advance, _MAX_STEPS, _NO_PEAK)
+
+    def _survey(self, point: np.ndarray) -> tuple[float]:
+        return (self.log_density(point[None])[0],)
+
+    def _advance(self, point: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray | None]:
+        gradient = self.gradient(point[None])[0]
+        step = np.linalg.solve(self.information(point), gradient)
+        return step, point + step if step @ gradient < _TOLERANCE else None
 
     def _terms(self, rows: slice) -> np.ndarray:
         return self.matrix[rows].astype(float, copy=False)
