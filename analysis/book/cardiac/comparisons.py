@@ -56,8 +56,8 @@ class Comparisons:
         the model that the study chose without the holdout.
     bayesian, aucs, auc_gaps, heterogeneous, homogeneous
         Comparison 1, comparison 2 and its paired differences, and comparisons 3 and 4.
-    against_members, against_recalibrated
-        Each ensemble minus its best member, and each model minus recalibrated ES II.
+    against_members
+        Each ensemble minus its best member.
     """
 
     measured: pd.DataFrame
@@ -71,11 +71,10 @@ class Comparisons:
     heterogeneous: Tested
     homogeneous: Tested
     against_members: pd.DataFrame
-    against_recalibrated: pd.DataFrame
 
 
 def compare_all(study: Result) -> Comparisons:
-    """Run the paper's four comparisons, and those against the baselines that it lacks."""
+    """Run the paper's four comparisons, and measure the baselines that it lacks."""
     best, study = models.membership(study), models.as_in_paper(study)
     y, risks, hospital = study.holdout.y, study.risks, study.holdout.design["cluster"]
     recommended = models.PAPER_NAMES.get(study.recommended, study.recommended)
@@ -94,7 +93,6 @@ def compare_all(study: Result) -> Comparisons:
         for form in ("", " recalibrated")
     ]
     three = [(later, earlier) for earlier, later in combinations(HETEROGENEOUS, 2)]
-    rivals = _named_in([ENSEMBLES, STACKS, [recommended, TRUTH]])
     return Comparisons(
         measured=measured,
         excess=risks.apply(excess_log_loss, truth=risks[TRUTH]),
@@ -107,9 +105,6 @@ def compare_all(study: Result) -> Comparisons:
         heterogeneous=both_ways(y, risks, hospital, scores[scores["metric"] == "cem"], three),
         homogeneous=both_ways(y, risks, hospital, scores, [(pair, ALL_TWELVE) for pair in PAIRS]),
         against_members=gaps(list(zip(best["ensemble"], best["best_member"], strict=True))),
-        against_recalibrated=gaps(
-            [(rival, RECALIBRATED) for rival in rivals if rival != RECALIBRATED]
-        ),
     )
 
 

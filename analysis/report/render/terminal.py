@@ -26,7 +26,7 @@ def print_measures(measured: pd.DataFrame) -> None:
             label = METRICS[row.metric].label
             threshold = None if pd.isna(row.threshold) else row.threshold
             table.add_row(
-                label if threshold is None else f"{label} at {threshold * 100:g}%",
+                label if threshold is None else f"{label} at {words.threshold(threshold)}",
                 words.interval(measured, model, row.metric, threshold),
             )
         with console.capture() as drawn:
