@@ -13,9 +13,7 @@ from analysis.book.simulations.truth import excess_log_loss
 from analysis.models.algorithms.bayes import WIDTH
 from analysis.models.bayes.bayesian import BayesianUpdate
 from analysis.models.learners import make_learner
-from analysis.scores.catalogue import PUBLISHED
 from analysis.study.fitting.learning import tasks
-from analysis.study.patients.rows import TRAIN
 from analysis.study.result import Result
 
 # The legacy prior has the earlier posterior's spread to start from, so it can take no widening.
@@ -51,15 +49,10 @@ class Priors:
 def vary_priors(study: Result) -> Priors:
     """Repeat each Bayesian learner's last step with other prior widths, and the short schedule."""
     legacy, current = (task for task in tasks(study.study) if task.key == "bayesian")
-    train = study.patients.take((study.part == TRAIN).to_numpy())
-    trained, fresh = (
-        make_learner("bayesian", study.study.seed, PUBLISHED[str(task.prior)])
-        for task in (legacy, current)
-    )
-    trained.fit(legacy.table(train.typed), train.y)
+    trained = study.models[legacy.name].fitted.earlier_
 
     def refitted(task: Any, **settings: Any) -> Any:
-        learner = copy(trained if task is legacy else fresh).set_params(**settings)
+        learner = (copy(trained) if task is legacy else task.fresh()).set_params(**settings)
         step = learner.updated if task is legacy else learner.fit
         return step(task.table(study.fitting.typed), study.fitting.y)
 

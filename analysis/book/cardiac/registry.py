@@ -9,6 +9,7 @@ import analysis
 from analysis.book.datasets import cardiac
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.findings.baseline import baseline_table
+from analysis.study.patients.rows import Patients
 from analysis.study.result import Result
 
 SCORES = ["LogES", "ES II"]
@@ -30,7 +31,7 @@ class Description:
 
 def describe(study: Result) -> Description:
     """Every table of the registry's chapter."""
-    patients, columns = with_scores(study.cohort), list(cardiac.labels())
+    patients, columns = with_scores(study, study.patients), list(cardiac.labels())
     years = patients.groupby(study.part, observed=True)["year"]
     period = years.transform(lambda year: f"{year.min()}–{year.max()}")
     outcome = pd.Categorical.from_codes(patients["died"].astype(int), ["Survived", "Died"])
@@ -60,16 +61,19 @@ def periods(patients: pd.DataFrame, part: pd.Series) -> pd.DataFrame:
     )
 
 
-def with_scores(patients: pd.DataFrame) -> pd.DataFrame:
-    """Add the three scores as risks, blank where an input is. Additive points are per cent."""
-    older = patients.assign(lv_function=patients["lv_function_3_bands"])
-    return patients.assign(
-        **{
-            ADDITIVE: PUBLISHED["additive_euroscore"].apply(older).values / 100,
-            "LogES": PUBLISHED["logistic_euroscore"].apply(older).values,
-            "ES II": PUBLISHED["euroscore2"].apply(patients).values,
-        }
-    )
+def with_scores(study: Result, rows: Patients) -> pd.DataFrame:
+    """The rows with three scores as risks, blank where an input is. Additive points are per cent.
+
+    The study has no use for the additive score, and fills the blanks of the other two.
+    """
+    older = rows.frame.assign(lv_function=rows.frame["lv_function_3_bands"])
+    risks = {ADDITIVE: PUBLISHED["additive_euroscore"].apply(older).values / 100}
+    for name in SCORES:
+        given = study.models[name].published[name]
+        is_complete = ~given.blanks(rows.typed).any(axis="columns").to_numpy()
+        complete = rows.typed.take(is_complete)
+        risks[name] = pd.Series(given.risks(complete), complete.index)
+    return rows.frame.assign(**risks)
 
 
 def against_targets(patients: pd.DataFrame) -> pd.DataFrame:

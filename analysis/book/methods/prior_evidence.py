@@ -1,7 +1,6 @@
 """What a prior from older patients is worth, on the Rotterdam cohort."""
 
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,14 +54,15 @@ def prior_evidence() -> PriorEvidence:
     def logged(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(nodes=np.log1p(table["nodes"]))
 
-    trained: Any = make_learner("bayesian", study.study.seed).fit(old, *past)
-    risks = {OLD_ALONE: trained.predict_proba(held)[:, 1]}
-    curved = copy(trained).fit(logged(old), *past).updated(logged(new), *recent)
+    learner = study.models["Bayesian update (current)"].fitted
+    risks = {OLD_ALONE: learner.earlier_.predict_proba(held)[:, 1]}
+    fresh: Any = make_learner("bayesian", study.study.seed)
+    curved = fresh.fit(logged(old), *past).updated(logged(new), *recent)
     risks[LOG_NODES] = curved.predict_proba(logged(held))[:, 1]
     return PriorEvidence(
-        trained.posterior_,
+        learner.earlier_.posterior_,
         pd.DataFrame(risks, held.index),
-        _by_size(study, trained.updated(new, *recent), new, held, risks[OLD_ALONE]),
+        _by_size(study, learner, new, held, risks[OLD_ALONE]),
     )
 
 

@@ -1,6 +1,6 @@
 """The Bayesian update as a learner."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,8 @@ class Bayesian(Learner):
     posterior_ : BayesianUpdate
         The latest draws, priors and diagnostics. Risks use the posterior means of the slopes,
         and the intercept at which they match the number of events.
+    earlier_ : Bayesian
+        After `updated`, the learner whose posterior centred the prior.
     """
 
     training = (
@@ -47,6 +49,7 @@ class Bayesian(Learner):
     )
     updating = "The earlier posterior, widened to allow for drift, is the prior for the new rows."
     posterior_: BayesianUpdate
+    earlier_: Self
 
     def __init__(
         self,
@@ -64,6 +67,12 @@ class Bayesian(Learner):
         """The filled and coded columns that the coefficients multiply."""
         matrix = design_matrix(self.parameters()["encoding"], self.published, X)
         return pd.DataFrame(matrix, X.index, self._terms()[1:], dtype=float)
+
+    def updated(self, *args: Any, **kwargs: Any) -> Self:
+        """As `Learner.updated`. The new learner keeps this one as `earlier_`."""
+        new = super().updated(*args, **kwargs)
+        new.earlier_ = self
+        return new
 
     def _train(self, rows: Rows) -> Model:
         if self.published is None:
