@@ -26,14 +26,10 @@ class Note(UserWarning):
 
     wording: ClassVar[str]
 
-    def __init__(self, **facts: Any) -> None:
+    def __init__(self, *worded: str, **facts: Any) -> None:
+        # A warning that is sent to another process is made again from its words alone.
         self.facts = facts
-
-    def __str__(self) -> str:
-        return self.shareable(smallest_group=0)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({str(self)!r})"
+        super().__init__(*worded or [self.shareable(smallest_group=0)])
 
     def shareable(self, smallest_group: int) -> str:
         """The wording, with no count of fewer patients than `smallest_group`."""

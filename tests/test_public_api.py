@@ -1,5 +1,6 @@
 """The public functions, given the forms of input that people really pass."""
 
+import pickle
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import analysis
+from analysis.inputs import Clipped
 
 Y = np.array([0, 0, 1, 0, 0, 1, 0, 1, 0, 1])
 RISK = np.array([0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8])
@@ -127,3 +129,9 @@ def test_constant_gaps_between_models_give_no_sphericity_correction():
     tests = ["repeated_measures_anova", "greenhouse_geisser"]
     found = analysis.replicate_tests(scores, control="b", tests=tests)
     assert_allclose(found["p_value"], [0, np.nan])
+
+
+def test_a_note_keeps_its_words_in_another_process():
+    note = Clipped(model="old", patients=3)
+    assert str(Clipped(*note.args)) == str(note) == str(pickle.loads(pickle.dumps(note)))
+    assert "'old': 3 of the risks" in str(note)
