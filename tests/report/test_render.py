@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import weakref
 from functools import partial
 
 import pytest
@@ -57,6 +58,13 @@ def built(folder, page=PAGE):
     (source / "other.md").write_text("# Other\n\n[Back](index.md#toy)")
     render(source, folder / "html", in_turn, quiet=True)
     return folder / "html"
+
+
+def test_what_else_the_process_holds_does_not_stop_a_build(tmp_path):
+    dead = weakref.proxy(set())
+    assert (built(tmp_path) / "index.html").exists()
+    with pytest.raises(ReferenceError):
+        len(dead)
 
 
 def test_a_page_shows_each_value_as_it_stood_and_comes_with_its_notebook(tmp_path):

@@ -59,6 +59,8 @@ def _sphinx(source: Path, work: Path, quiet: bool) -> None:
     with contextlib.redirect_stdout(io.StringIO()):
         jupyter_book(["config", "sphinx", str(source)], standalone_mode=False)
     nocolor()
+    # sphinx-external-toc looks at every object that is not frozen, and trips on a dead weak proxy.
+    gc.freeze()
     folders = (source, source, work / "html", work / "doctrees")
     try:
         with patch_docutils(), docutils_namespace(), warnings.catch_warnings(action="ignore"):
@@ -73,6 +75,8 @@ def _sphinx(source: Path, work: Path, quiet: bool) -> None:
             app.build()
     except SphinxError as error:
         raise BuildError(f"Sphinx failed: {error}") from None
+    finally:
+        gc.unfreeze()
     if app.statuscode:
         raise BuildError("The build failed; the cause is shown above.")
 
