@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,8 +78,7 @@ def function(name: str, data: str, call: str) -> Task:
     return Task(name, ["-c", TIMED.format(data=data, call=call)])
 
 
-def tasks() -> Iterator[Task]:
-    """The tasks, after writing their files to the working folder."""
+def write_files() -> None:
     for name, rows, predictors in (("small", 500, 6), ("large", 40_000, 10), ("many", 20_000, 40)):
         write_study(name, rows, predictors, split=name == "large")
     cohort(1_000_000, 6).to_csv("long.csv", index=False)
@@ -86,6 +86,9 @@ def tasks() -> Iterator[Task]:
     cohort(100_000, 6).to_excel("book.xlsx", index=False)
     for rows in (2_000, 100_000, 200_000):
         cohort(rows, 10).to_parquet(f"{rows}.parquet")
+
+
+def tasks() -> Iterator[Task]:
     copy = "pd.read_{}.to_csv(sys.stdout, index=False)"
     judge = "--outcome died --risk risk"
     yield Task("`report`, 500 rows", command("report small.yml --out out"))
@@ -154,6 +157,9 @@ def main() -> None:
     before = options.before.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        # Apart, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write_files).result()
         planned = [task for task in tasks() if options.only in task.name]
         # Saved by the earlier release, so that both can open it. This also compiles both.
         saving = (
