@@ -64,6 +64,11 @@ def test_a_skewed_measurement_is_no_code(seed, spread, size, digits):
     assert change_of_units(values) is None
 
 
+@pytest.mark.parametrize(("counts", "apart"), [((40, 700, 260), [-1]), ((300, 400, 300), [])])
+def test_a_rare_minus_one_in_a_flag_is_a_code(counts, apart):
+    assert standing_apart(pd.Series(np.repeat([-1, 0, 1], counts))).tolist() == apart
+
+
 def test_units_that_change_within_the_file_stop_it(run, patients):
     patients.loc[800:, "creatinine"] *= 88.4
     with pytest.raises(ValueError, match="may mix two units"):

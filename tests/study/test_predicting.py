@@ -49,6 +49,8 @@ def test_fractions_for_percentages_and_other_codes_stop(result, table):
         result.models["pc"].predict(table[:20].assign(percent=table["p"]))
     with pytest.raises(ValueError, match="not from 0 to 1"):
         result.models["m"].predict(table.assign(diabetes=table["diabetes"] + 1))
+    with pytest.raises(ValueError, match="only yes and blanks"):
+        result.models["m"].predict(table.assign(diabetes=np.where(table["diabetes"], "Yes", None)))
 
 
 @given(st.integers(0, 10_000), st.sampled_from([1, 3, 10, 500]))

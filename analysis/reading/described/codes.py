@@ -115,7 +115,8 @@ def _is_below(bottom: np.ndarray, counts: np.ndarray, rest: np.ndarray) -> bool:
     if bottom[-1] < 0 <= rest[0]:
         tapers = heights[0] < heights.max() / 3 and counts.max() <= 2 * heights[0] + 2
         runs_on = step == 1 and tapers and gap <= 2 * (rest[_EDGE - 1] - rest[0]) + step
-        return not runs_on if is_measured else gap > max(step, extent / 2)
+        is_rare_minus_one = bottom.tolist() == [-1] and counts[0] < min(heights) / 2
+        return not runs_on if is_measured else is_rare_minus_one or gap > max(step, extent / 2)
     if bottom[-1] < 0:
         return gap > 2 * extent or (gap > extent / 4 and all(map(is_conventional, bottom)))
     # Where a third have none of something, as of pack-years, 0 is real.

@@ -28,6 +28,7 @@ _DECIMAL = re.compile(r"[-+]?\d*[.,]?\d+")
 _LETTERED_CODE, _SUBDIVIDED, _MOST_CODES = r"\d+ ?[A-Za-z]\S*", r"\d+[A-Ca-c]", 30
 # Rare labels are expected at about the rate at which they were met.
 _MOST_UNSEEN = 0.2
+_FEWEST_TICKS = 10
 
 
 class Column(PlainData):
@@ -164,9 +165,13 @@ class Column(PlainData):
 
     def mismatch(self, values: pd.Series) -> str | None:
         """How a whole column seems to be on another scale than was learned, if it does."""
+        present = values.dropna()
+        if _FEWEST_TICKS <= len(present) <= 0.75 * len(values) and self._expects_no():
+            found = present.unique()
+            if len(found) == 1 and flag(found[0]) == 1:
+                return "it holds only yes and blanks, where the model was fitted on yes and no"
         if self.type != "number":
             return None
-        present = values.dropna()
         if self.percent and len(present) and 0 < present.max() <= 1:
             lowest, lower = (self.scale.usual[0], self.scale.quartiles[0]) if self.scale else (0, 0)
             is_expected = self.scale is not None and self.scale.quartiles[1] <= 1
@@ -190,6 +195,11 @@ class Column(PlainData):
                     f"never seen {label!r}; it knows {', '.join(map(repr, self.levels))}."
                     f"{suggestion(label, self.levels)}"
                 )
+
+    def _expects_no(self) -> bool:
+        if self.scale:
+            return self.scale.quartiles[0] == 0 and self.scale.usual[1] == 1
+        return 0 in map(flag, self.levels or [])
 
     def _synonyms(self, labels: Iterable[str]) -> list[str]:
         labels = list(labels)
