@@ -135,7 +135,11 @@ def _widths(rows: list[list[list[Span]]]) -> list[Pt]:
         else (1, 1)
         for column in zip(*texts, strict=True)
     ]
-    least, whole = 12 + 0.49 * TABLE_POINTS * np.clip(letters, 5, [24, 60]).T
+    least, whole = 13 + 0.49 * TABLE_POINTS * np.clip(letters, 5, [24, 60]).T
+    # In a crowded table the widest columns give way, or a short number would be broken in two.
+    ordered = np.sort(least)
+    shares = (TEXT_WIDTH.pt - (ordered.cumsum() - ordered)) / np.arange(len(least), 0, -1)
+    least = np.minimum(least, shares.max())
     wanted, spare = np.maximum(whole - least, 0), max(TEXT_WIDTH.pt - least.sum(), 0)
     widths = least + wanted * min(spare / max(wanted.sum(), 1), 1)
     return [Pt(width) for width in widths * TEXT_WIDTH.pt / widths.sum()]
