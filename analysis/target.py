@@ -134,16 +134,20 @@ class Target:
         return None if (self.row_weights == 1).all() else self.row_weights
 
     @cached_property
-    def cluster(self) -> np.ndarray | None:
-        """What is resampled whole, numbered from 0: centres, or else patients with several rows.
+    def first_centre(self) -> np.ndarray | None:
+        """Each row's centre, if known. A patient seen in several stays with the first."""
+        if self.centre is None or self.patient is None:
+            return self.centre
+        return pd.Series(self.centre).groupby(self.patient).transform("first").to_numpy()
 
-        A patient seen in several centres stays with the first.
-        """
+    @cached_property
+    def cluster(self) -> np.ndarray | None:
+        """What is resampled whole, numbered from 0: centres, or else patients with several rows."""
+        if self.first_centre is not None:
+            return pd.factorize(self.first_centre)[0]
         if self.patient is None or len(pd.unique(self.patient)) == len(self):
-            return None if self.centre is None else pd.factorize(self.centre)[0]
-        if self.centre is None:
-            return pd.factorize(self.patient)[0]
-        return pd.factorize(pd.Series(self.centre).groupby(self.patient).transform("first"))[0]
+            return None
+        return pd.factorize(self.patient)[0]
 
     @property
     def is_weighted_within_class(self) -> bool:

@@ -1,7 +1,5 @@
 """Folds for cross-validation, and the units that count as independent."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -21,7 +19,7 @@ def make_folds(target: Target, seed: int) -> np.ndarray:
     # Slow to import, and a page that only reads a finished study has no need of it.
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    y, centres, unit = target.y, _centres(target), np.arange(len(target))
+    y, centres, unit = target.y, target.first_centre, np.arange(len(target))
     refuse_few_events(y)
     count = fold_count(len(y))
     if centres is not None and len(np.unique(centres[y == 1])) >= 2 * count:
@@ -73,17 +71,11 @@ def even_groups(sizes: np.ndarray, count: int) -> np.ndarray:
 
 def independent_units(target: Target) -> np.ndarray:
     """Each row's centre if there are enough of them, and otherwise its patient, from 0."""
-    centres = _centres(target)
-    is_enough = centres is not None and len(np.unique(centres)) >= FEWEST_CENTRES
-    return np.unique(centres, return_inverse=True)[1] if is_enough else _patients(target)
+    centres = target.first_centre
+    if centres is not None and len(np.unique(centres)) >= FEWEST_CENTRES:
+        return np.unique(centres, return_inverse=True)[1]
+    return _patients(target)
 
 
 def _patients(target: Target) -> np.ndarray:
     return np.arange(len(target)) if target.patient is None else pd.factorize(target.patient)[0]
-
-
-def _centres(target: Target) -> Any:
-    """Each row's centre, if known. A patient seen in several stays with the first."""
-    if target.centre is None:
-        return None
-    return pd.Series(target.centre).groupby(_patients(target)).transform("first").to_numpy()
