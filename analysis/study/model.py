@@ -116,10 +116,10 @@ class SavedModel(PlainData):
             reasons[table.frame.isna().all(axis="columns").to_numpy()] = "every input is blank"
 
         usable = pd.isna(reasons)
-        rows = Typed(table.frame.reset_index(drop=True), table.columns).take(usable)
         risks = np.full(len(table), np.nan)
         risks[usable] = self.combination.apply(risk_table(self.sources, table.take(usable)))
-        unscored = rows.take(np.isnan(risks[usable]))
+        by_position = Typed(table.frame.reset_index(drop=True), table.columns)
+        unscored = by_position.take(usable & np.isnan(risks))
         for key, given in self.given.items() if len(unscored) else ():
             found = given.ineligible(unscored)
             reasons[found.index] = f"{key}: " + found
