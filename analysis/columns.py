@@ -89,7 +89,7 @@ def refuse(values: pd.Series, wrong: pd.Series | np.ndarray, cause: str) -> None
 
     `cause` follows the value, or stands alone if that is blank.
     """
-    places = np.flatnonzero(wrong)
+    places = np.asarray(wrong).nonzero()[0]
     if not places.size:
         return
     value = values.iloc[places[0]]

@@ -1,6 +1,7 @@
 """The one check that every outcome and risk table goes through."""
 
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self, Unpack
 
@@ -41,6 +42,11 @@ class Sample(Target):
 
     def take(self, chosen: np.ndarray) -> Self:
         return replace(super().take(chosen), risks=self.risks.iloc[chosen])
+
+    @cached_property
+    def columns(self) -> dict[Any, np.ndarray]:
+        """Each model's risks as an array."""
+        return {name: risk.to_numpy() for name, risk in self.risks.items()}
 
 
 def check(y: Any, risks: Any, **design: Unpack[Design]) -> Sample:
@@ -104,8 +110,8 @@ def _checked(
         raise ValueError("The outcome is None. Give one value for each patient.")
     table = pd.DataFrame(index=range(len(y))) if beside is None else as_table(beside)
     index = _shared_index(table, beside, {role: given[role] for role in columns})
-    table = table.set_axis(index)
-    columns = {role: values.set_axis(index) for role, values in columns.items()}
+    for part in (table, *columns.values()):
+        part.index = index
     if design.get("missing") == "drop":
         table, columns = _complete_rows(table, columns)
     if not len(table) or (beside is not None and table.empty):
@@ -160,6 +166,10 @@ def outcome(values: Any, event: Any = None) -> np.ndarray:
     [1, 0]
     """
     series = _series(values, "outcome")
+    if event is None and isinstance(series.dtype, np.dtype) and series.dtype.kind in "biu":
+        numbers = series.to_numpy(np.int64, copy=True)
+        if not (numbers >> 1).any():
+            return numbers
     codes, found = pd.factorize(series)
     refuse(series, codes < 0, "the outcome is missing")
     flags = [flag(value) for value in found]
@@ -198,14 +208,14 @@ def logit(p: Any) -> np.ndarray:
     >>> logit([0.5, 0.0]).round(2).tolist()
     [0.0, -18.42]
     """
-    held = np.clip(np.asarray(p, dtype=float), RISK_BOUND, 1 - RISK_BOUND)
+    held = np.asarray(p, dtype=float).clip(RISK_BOUND, 1 - RISK_BOUND)
     return np.log(held / (1 - held))
 
 
-def warn_of_clipping(risks: pd.DataFrame) -> None:
+def warn_of_clipping(risks: pd.DataFrame | dict[Any, np.ndarray]) -> None:
     """Say how many of each model's risks `logit` moves."""
     for name, risk in risks.items():
-        values = risk.to_numpy()
+        values = np.asarray(risk)
         if count := np.count_nonzero((values < RISK_BOUND) | (values > 1 - RISK_BOUND)):
             Clipped(model=name, patients=count).tell()
 
@@ -266,7 +276,8 @@ def _series(values: Any, role: str) -> pd.Series:
     if np.ndim(values) != 1:
         raise ValueError(f"`{role}` must be one column, with a value for each patient.")
     series = pd.Series(values, copy=False)
-    return series.rename(role) if series.name is None else series
+    series.name = role if series.name is None else series.name
+    return series
 
 
 def _shared_index(table: pd.DataFrame, risks: Any, columns: dict[str, Any]) -> pd.Index:

@@ -42,7 +42,7 @@ def paired_delong(
             "Use `compare`."
         )
     base, others = split_reference(sample.risks.columns, reference)
-    columns = [values.to_numpy() for _, values in sample.risks.items()]
+    columns = list(sample.columns.values())
     base_cases, base_controls = placements(sample.y, columns[base])
     found = []
     for other in others:

@@ -164,18 +164,25 @@ def _columns(measurer: Measurer, *numbers: np.ndarray) -> dict[str, np.ndarray]:
     return columns | {"se_scale": np.broadcast_to(scales, shape)}
 
 
-def _evaluate(measurer: Measurer, n_boot: int, seed: int) -> pd.DataFrame:
+def _resamples(measurer: Measurer, n_boot: int, seed: int) -> Resamples | None:
+    """None if no intervals are wanted, and of size 0 if formulas give them all."""
     check_resampling(measurer.sample, n_boot, seed)
-    estimates = measurer.estimates
-    by_formula = [_has_formula(measurer, name) for name, _ in measurer.request.rows]
-    spread = spread_of(measurer.sample, 0 if all(by_formula) else n_boot, seed)
-    resamples = measurer.resample(spread, with_formulas=_has_formula(measurer, "auc"))
-    table = measurer.table(**results(measurer, resamples if n_boot else None))
-    _warn_of_reversal(table)
+    if not n_boot:
+        return None
+    needs_none = all(_has_formula(measurer, name) for name in measurer.request.metrics)
+    spread = spread_of(measurer.sample, 0 if needs_none else n_boot, seed)
+    return measurer.resample(spread, with_formulas=_has_formula(measurer, "auc"))
+
+
+def _evaluate(measurer: Measurer, n_boot: int, seed: int) -> pd.DataFrame:
+    resamples = _resamples(measurer, n_boot, seed)
+    table = measurer.table(**results(measurer, resamples))
+    _warn_of_reversal(measurer)
     warn_of_gaps(table, has_intervals=n_boot > 0)
-    warn_of_undefined_resamples(
-        table, resamples.values, ~np.isnan(estimates) & ~np.array(by_formula)
-    )
+    if resamples:
+        by_formula = [_has_formula(measurer, name) for name, _ in measurer.request.rows]
+        is_used = ~np.isnan(measurer.estimates) & ~np.array(by_formula)
+        warn_of_undefined_resamples(table, resamples.values, is_used)
     return table
 
 
@@ -183,23 +190,24 @@ def _by_group(
     sample: Sample, labels: pd.Series, request: Request, n_boot: int, seed: int
 ) -> pd.DataFrame:
     whole = Measurer(sample, request)
-    blank = whole.table(**_columns(whole))
+    blank = _columns(whole)
     codes, groups = pd.factorize(labels, sort=True)
-    tables = []
+    found = []
     for rows in pd.Series(codes).groupby(codes).indices.values():
         group = sample.group(rows)
         if group.follow_up_problem() or not group.row_weights.any():
-            tables.append(blank)
+            found.append(blank)
             continue
         is_one_patient = group.cluster is not None and not group.cluster.any()
         with collected():
-            tables.append(
-                _evaluate(Measurer(group, request), 0 if is_one_patient else n_boot, seed)
-            )
-    if gaps := sum(table["lower" if n_boot else "estimate"].hasnans for table in tables):
+            measurer = Measurer(group, request)
+            resamples = _resamples(measurer, 0 if is_one_patient else n_boot, seed)
+            found.append(results(measurer, resamples))
+    if gaps := sum(bool(np.isnan(own["lower" if n_boot else "estimate"]).any()) for own in found):
         BlankGroups(groups=gaps, total=len(groups)).tell()
-    table = pd.concat(tables, ignore_index=True)
-    table.insert(0, "group", np.asarray(groups).repeat(len(blank)))
+    columns = {name: np.array([own[name] for own in found]) for name in blank}
+    table = whole.table(np.tile(np.arange(len(whole.models)), len(groups)), **columns)
+    table.insert(0, "group", np.asarray(groups).repeat(blank["estimate"].size))
     return table
 
 
@@ -212,16 +220,15 @@ def _has_formula(measurer: Measurer, name: str) -> bool:
 def _formula_error(measurer: Measurer, name: str, place: int) -> float:
     y = measurer.sample.y
     if name == "auc":
-        return auc_error(y, measurer.sample.risks.iloc[:, place].to_numpy())
+        return auc_error(y, list(measurer.sample.columns.values())[place])
     if name == "oe_ratio":
         return np.sqrt((1 - y.mean()) / y.sum()) if 0 < y.mean() < 1 else np.nan
     with_slope, term = _COEFFICIENTS[name]
     return np.sqrt(measurer.models[place].fits[with_slope].covariance[term, term])
 
 
-def _warn_of_reversal(table: pd.DataFrame) -> None:
-    is_reversed = (table["metric"] == "auc").to_numpy() & (
-        table["estimate"].to_numpy() < 0.5 - 1e-9
-    )
-    for model in table["model"].to_numpy()[is_reversed].tolist():
-        Reversed(model=model).tell()
+def _warn_of_reversal(measurer: Measurer) -> None:
+    is_auc = [name == "auc" for name, _ in measurer.request.rows]
+    for model, aucs in zip(measurer.sample.columns, measurer.estimates[:, is_auc], strict=True):
+        if (aucs < 0.5 - 1e-9).any():
+            Reversed(model=model).tell()

@@ -12,7 +12,8 @@ from analysis.threads import one_thread
 _MAX_STEPS = 60
 _MAX_HALVINGS = 60
 _LOG_ODDS_TOLERANCE = 1e-8
-_SINGULAR = 1e-12
+_MOST_INFLATION = 1e12
+_LARGEST_EXPONENT = 700
 # So many patients' intermediate values stay in the processor's cache.
 ROWS_AT_ONCE = 2**14
 _NO_FIT = (
@@ -33,7 +34,9 @@ class LogisticFit:
 
 
 @one_thread()
-def fit_logistic(X: Any, y: Any, weights: Any = None, offset: Any = None) -> LogisticFit:
+def fit_logistic(
+    X: Any, y: Any, weights: Any = None, offset: Any = None, start: Any = None
+) -> LogisticFit:
     """Fit by Newton's method, halving any step that lowers the likelihood.
 
     Parameters
@@ -44,6 +47,8 @@ def fit_logistic(X: Any, y: Any, weights: Any = None, offset: Any = None) -> Log
         Outcomes as 0 and 1.
     weights, offset : array-like, optional
         A weight counts as that many copies of the row. The offset is added to the log-odds.
+    start : array-like, optional
+        Coefficients to climb from, in place of zeros.
 
     Raises
     ------
@@ -57,13 +62,15 @@ def fit_logistic(X: Any, y: Any, weights: Any = None, offset: Any = None) -> Log
     [0.3333]
     """
     y = np.asarray(y, dtype=bool)
-    terms = np.ascontiguousarray(np.asarray(X, dtype=float).reshape(len(y), -1).T)
+    # With these signs, a patient's sum is the log-odds against what happened.
+    signs = 1.0 - 2.0 * y
+    terms = np.multiply(np.asarray(X, dtype=float).reshape(len(y), -1).T, signs, order="C")
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
-    offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float)
+    offset = np.zeros(len(y)) if offset is None else np.asarray(offset, dtype=float) * signs
     if not (np.isfinite(terms).all() and np.isfinite(offset).all()):
         raise ValueError("The logistic regression was given missing or infinite values.")
     blocks = [
-        (terms[:, rows], 2 * y[rows].view(np.int8) - 1, offset[rows], weights[rows])
+        (terms[:, rows], offset[rows], weights[rows])
         for rows in (slice(at, at + ROWS_AT_ONCE) for at in range(0, len(y), ROWS_AT_ONCE))
     ]
 
@@ -76,8 +83,9 @@ def fit_logistic(X: Any, y: Any, weights: Any = None, offset: Any = None) -> Log
             return step, LogisticFit(point + step, covariance, log_likelihood)
         return step, None
 
-    survey, zero = partial(_likelihood, blocks), np.zeros(len(terms))
-    return newton(zero, survey(zero), survey, advance, _MAX_STEPS, _NO_FIT)
+    survey = partial(_likelihood, blocks)
+    point = np.zeros(len(terms)) if start is None else np.asarray(start, dtype=float)
+    return newton(point, survey(point), survey, advance, _MAX_STEPS, _NO_FIT)
 
 
 def newton(
@@ -110,22 +118,23 @@ def newton(
 def _likelihood(blocks: list[Any], point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The log-likelihood, its gradient and the information matrix."""
     total, score, information = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
-    for part, sign, offset, weight in blocks:
-        margin = sign * (offset + point @ part)  # The log-odds of what happened.
-        odds = np.exp(-np.abs(margin))
-        larger = 1 / (1 + odds)
-        smaller = odds * larger
-        total += float(weight @ (np.minimum(margin, 0) - np.log1p(odds)))
-        score += part @ (sign * weight * np.where(margin > 0, smaller, larger))
-        information += (part * (weight * larger * smaller)) @ part.T
+    for part, offset, weight in blocks:
+        against = offset + point @ part
+        odds = np.exp(np.minimum(against, _LARGEST_EXPONENT))
+        chance = 1 / (1 + odds)
+        missed = odds * chance * weight
+        total -= float(weight @ np.maximum(np.log1p(odds), against))
+        score -= part @ missed
+        information += (part * (missed * chance)) @ part.T
     return total, score, information
 
 
 def _inverse(information: np.ndarray) -> np.ndarray | None:
-    """The inverse, or None if singular, judged apart from the units of the terms."""
-    scale = np.sqrt(information.diagonal())
-    if not (scale > 1e-100).all():
+    """The inverse, or None if singular, judged by how far the other terms inflate a variance."""
+    try:
+        inverse = np.linalg.inv(information)
+    except np.linalg.LinAlgError:
         return None
-    units = scale[:, None] * scale
-    values, vectors = np.linalg.eigh(information / units)
-    return None if (values < _SINGULAR).any() else (vectors / values) @ vectors.T / units
+    pairs = zip(information.diagonal().tolist(), inverse.diagonal().tolist(), strict=True)
+    is_sound = all(own > 1e-200 and 0 < own * other < _MOST_INFLATION for own, other in pairs)
+    return inverse if is_sound else None

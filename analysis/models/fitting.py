@@ -1,6 +1,7 @@
 """The outcomes that updates and combinations are fitted to, and the regressions they share."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -76,10 +77,14 @@ class Outcomes:
 
     def regress(self, terms: np.ndarray, offset: Any = None) -> tuple[float, np.ndarray]:
         """The population's intercept, and a slope for each column of `terms`."""
-        centre = terms.mean(axis=0)
-        design = np.column_stack([np.ones(len(self.y)), terms - centre])
+        design = np.ones((len(self.y), 1 + terms.shape[1]), order="F")
+        design[:, 1:] = terms
+        centre = design[:, 1:].mean(axis=0)
+        design[:, 1:] -= centre
+        start = np.zeros(design.shape[1])
+        start[0] = self._log_odds if offset is None else 0
         try:
-            found = fit_logistic(design, self.y, self.weights, offset).coefficients
+            found = fit_logistic(design, self.y, self.weights, offset, start).coefficients
         except ValueError:
             found = self._regress_separated(design, offset)
         return float(found[0] - centre @ found[1:] - self.shift), found[1:]
@@ -87,7 +92,7 @@ class Outcomes:
     def regress_non_negative(self, terms: np.ndarray) -> tuple[float, np.ndarray]:
         """As `regress`, with no slope below zero, by Lawson and Hanson's active-set method."""
         slopes = np.zeros(terms.shape[1])
-        intercept, _ = self.regress(terms[:, :0])
+        intercept = self._log_odds - self.shift
         centred = terms - terms.mean(axis=0)
         spread = np.sqrt(self.weights @ centred**2) + 1e-3
         for _ in range(4 * len(slopes)):
@@ -108,6 +113,11 @@ class Outcomes:
                 active[negative[reach.argmin()]] = False
             slopes = target
         return intercept, slopes
+
+    @cached_property
+    def _log_odds(self) -> float:
+        """Those of the sample, when nothing is known of the patient."""
+        return float(logit(self.weights @ self.y / self.weights.sum()))
 
     def _regress_separated(self, design: np.ndarray, offset: Any) -> np.ndarray:
         """A finite fit, from one imaginary patient for each term, spread over all the rows."""

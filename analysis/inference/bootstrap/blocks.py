@@ -36,11 +36,16 @@ class Table:
     def __init__(self, patients: Patients, stops: np.ndarray, units: int) -> None:
         unit, is_case, weights, risks, _, losses = patients
         stretches = len(stops) - 1
-        cell = np.repeat(np.arange(stretches) * units, np.diff(stops)) + unit
         cases = weights * is_case
-        parts = [np.bincount(cell, part, stretches * units) for part in (cases, weights - cases)]
-        parts += [np.bincount(cell, weights * risks, stretches * units)]
-        parts += [np.bincount(unit, weights * x, units) for x in ((is_case - risks) ** 2, losses)]
+        by_stretch = cases, weights - cases, weights * risks
+        overall = (is_case - risks) ** 2, losses
+        if units == 1:
+            parts = [np.add.reduceat(part, stops[:-1]) for part in by_stretch]
+            parts += [(weights * part).sum(keepdims=True) for part in overall]
+        else:
+            cell = np.repeat(np.arange(stretches) * units, np.diff(stops)) + unit
+            parts = [np.bincount(cell, part, stretches * units) for part in by_stretch]
+            parts += [np.bincount(unit, weights * part, units) for part in overall]
         self._parts = np.concatenate(parts).reshape(-1, units)
 
     def walk(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

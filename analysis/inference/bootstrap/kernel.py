@@ -27,10 +27,6 @@ from analysis.inference.bootstrap.lanes import PARTS, load, prefetch, store
 _LOOK_AHEAD = 24
 # So many patients' counts stay in the nearest cache from one part of the lanes to the next.
 _STRETCH = 192
-_MAX_STEPS = 8
-_SINGULAR = 1e-6
-# Newton's method doubles the correct digits with the step that passes this test.
-_TOLERANCE = 1e-5
 
 
 @njit(inline="always")
@@ -226,52 +222,3 @@ def quantile_gaps(
             previous = excess
         gaps[lane] += abs(cases[-1] - expected[-1] - previous)
     return gaps
-
-
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-def newton_on_nodes(
-    weights: np.ndarray,
-    centres: np.ndarray,
-    offsets: np.ndarray,
-    observed: np.ndarray,
-    first: np.ndarray,
-    with_slope: bool,
-) -> np.ndarray:
-    """Each resample's intercept and slope, or NaN if they do not settle.
-
-    A node lies at a panel's centre plus an offset, so its odds against the event are the product
-    of two factors, and few exponentials are needed.
-    """
-    line = np.full((2, len(weights)), np.nan)
-    at_offsets = np.empty(len(offsets))
-    for resample in range(len(weights)):
-        intercept, slope = first[0], first[1]
-        for number in range(_MAX_STEPS):
-            if with_slope or number == 0:
-                for node in range(len(offsets)):
-                    at_offsets[node] = np.exp(-slope * offsets[node])
-            score, slope_score = observed[0, resample], observed[1, resample]
-            variance = cross = square = 0.0
-            for panel, centre in enumerate(centres):
-                at_centre = np.exp(-intercept - slope * centre)
-                for node in range(len(offsets)):
-                    log_odds, risk = centre + offsets[node], 1 / (1 + at_centre * at_offsets[node])
-                    expected = weights[resample, panel, node] * risk
-                    information = expected * (1 - risk)
-                    score -= expected
-                    slope_score -= expected * log_odds
-                    variance += information
-                    cross += information * log_odds
-                    square += information * log_odds * log_odds
-            step, slope_step = score / variance, 0.0
-            if with_slope:
-                determinant = variance * square - cross**2
-                if not determinant > _SINGULAR * variance * square:
-                    break
-                step = (square * score - cross * slope_score) / determinant
-                slope_step = (variance * slope_score - cross * score) / determinant
-            intercept, slope = intercept + step, slope + slope_step
-            if abs(step) < _TOLERANCE and abs(slope_step) < _TOLERANCE:
-                line[0, resample], line[1, resample] = intercept, slope
-                break
-    return line

@@ -114,11 +114,8 @@ class Measurer:
     def __init__(self, sample: Sample, request: Request, rebins: bool = False) -> None:
         self.sample, self.request = sample, request
         if request.wants(*_ON_LOGARITHMS):
-            warn_of_clipping(sample.risks)
-        self.models = [
-            RankedModel(sample, risks.to_numpy(), request, rebins)
-            for _, risks in sample.risks.items()
-        ]
+            warn_of_clipping(sample.columns)
+        self.models = [RankedModel(sample, own, request, rebins) for own in sample.columns.values()]
 
     @classmethod
     def of(
@@ -155,8 +152,9 @@ class Measurer:
         `with_formulas` says that the AUC and the calibration regressions may be left as NaN.
         """
         resampler, size = Resampler(spread), spread.size
-        values = np.empty((size, len(self.models), len(self.request.rows)))
-        gaps = [np.empty((size, len(own))) for own in self.gaps]
+        # Replicates lie side by side in memory, since intervals add up along them.
+        values = np.empty((size, len(self.models), len(self.request.rows)), order="F")
+        gaps = [np.empty((size, len(own)), order="F") for own in self.gaps]
         if not size:
             return Resamples(spread, values, gaps, self.gaps)
         by_table = resampler.avoids_kernel = self._suits_tables(resampler.units, with_formulas)
@@ -170,10 +168,11 @@ class Measurer:
         is_large = self.sample.risks.size >= _RISKS_FOR_THREADS and not by_table
         resamplers = _for_each_core(resampler) if is_large else [resampler]
         needs_means = self.sample.follow_up is not None and self.request.wants("oe_ratio")
+        risks = self.sample.risks.to_numpy() if needs_means else None
 
         def add_up(own: Resampler, number: int) -> list[Sums]:
             block = own.block(number // LANES)
-            means = own.means(self.sample.risks.to_numpy()) if needs_means else repeat(None)
+            means = repeat(None) if risks is None else own.means(risks)
             return [
                 model.add_up(block, patients, panels, mean)
                 for (model, patients, panels), mean in zip(walks, means, strict=False)

@@ -35,8 +35,8 @@ class Panels:
         return cls(np.append(starts, len(numbers)), (numbers[starts] + 0.5) * width, width / 2)
 
     def weights(self, moments: np.ndarray) -> np.ndarray:
-        """By resample, panel and node, from the power sums."""
-        return np.ascontiguousarray((_POWER_SUMS_TO_WEIGHTS.T @ moments).transpose(2, 0, 1))
+        """By panel, node and resample, from the power sums."""
+        return _POWER_SUMS_TO_WEIGHTS.T @ moments
 
     def fit(self, weights: np.ndarray, observed: np.ndarray, start: np.ndarray) -> np.ndarray:
         """The coefficients of `calibration_fit` in each resample, NaN where not to be trusted.
@@ -44,7 +44,7 @@ class Panels:
         `observed` holds the weight of the cases and the sum of their log-odds. The length of
         `start`, the full sample's coefficients, says whether the slope is fitted.
         """
-        from analysis.inference.bootstrap.kernel import newton_on_nodes
+        from analysis.inference.bootstrap.nodes import newton_on_nodes
 
         first = np.array([0.0, 1.0])
         first[: len(start)] += start

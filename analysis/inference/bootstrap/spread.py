@@ -108,7 +108,7 @@ class Jackknife(Bootstrap):
 
     def noise(self, values: np.ndarray) -> np.ndarray:
         with one_thread():
-            return np.tensordot(self._normal, np.nan_to_num(self._deviations(values)), 1)
+            return (np.nan_to_num(self._deviations(values)).T @ self._normal.T).T
 
     def skewness(self, values: np.ndarray) -> np.ndarray:
         return _cubes(self._deviations(values))

@@ -29,7 +29,7 @@ def smallest_errors(
         return floors
     weights = sample.row_weights / sample.row_weights.sum()
     of_others, of_events = (_typical(weights, sample.y == label) for label in (0, 1))
-    risks = [risk.to_numpy() for _, risk in sample.risks.items()]
+    risks = list(sample.columns.values())
     for column, (name, threshold) in enumerate(request.rows):
         if name != "net_benefit" or threshold == 0:
             continue
