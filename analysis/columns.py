@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,15 @@ def _is_slip(typed: str, meant: str) -> bool:
 def matching(frame: pd.DataFrame, name: str) -> list[int]:
     """Positions of the columns that `name` could mean."""
     wanted, labels = normalise(name), frame.columns.tolist()
-    return [place for place, label in enumerate(labels) if normalise(label) == wanted]
+    return list(_places(tuple(map(str, labels))).get(wanted, []))
+
+
+@lru_cache(maxsize=32)
+def _places(labels: tuple[str, ...]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for place, label in enumerate(labels):
+        found.setdefault(normalise(label), []).append(place)
+    return found
 
 
 @dataclass(frozen=True)

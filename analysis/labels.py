@@ -61,10 +61,10 @@ def meanings(values: pd.Series, labels: Sequence[object]) -> np.ndarray:
     >>> meanings(pd.Series(["250.1", "250.10", "07", None]), ["250.10", "7"]).tolist()
     [-1, 0, 1, -1]
     """
-    codes, found = pd.factorize(values)
+    codes, found = pd.factorize(values.array)
     meant = np.full(len(found) + 1, -1)
     if len(labels):
-        texts = [spelling(value) for value in found]
+        texts = [spelling(value) for value in found.tolist()]
         wanted = {spelling(label) for label in labels}
         meant[:-1] = places(texts, labels)
         if not all(_unpadded(text) in FLAGS for text in texts):

@@ -33,6 +33,7 @@ _STUDY = "import analysis\nanalysis.book_study({!r});"
 # The slowest start first, so that no core is idle at the end. A page waits for what it needs.
 _FIRST = ["study-cardiac", "trial-tests", "trial-combining", "real-cohorts"]
 _FIRST += [*(f"study-{name}" for name in STUDIES), "cardiac-learners", "cardiac-explanation"]
+_FIRST += ["centres", "missing-data", "trial-metrics"]
 
 
 def stage_book(source: Path) -> None:

@@ -18,3 +18,4 @@ dependencies.files(f"import {_OURS}")
 analysis.evaluate([0, 1, 1, 0, 1] * 400, [(number + 1) / 2002 for number in range(2000)])
 # Collecting garbage would copy this process's memory into each of the others.
 gc.freeze()
+gc.set_threshold(50_000)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from analysis.columns import column, refuse, suggestion
 from analysis.labels import meanings, spelling
@@ -30,6 +31,7 @@ FEWEST_BLANKS = 20
 _COMMON_SHARE, _MANY_BLANKS = 0.05, 50
 _FEW_CATEGORIES = 12
 _BLOCK_ROWS = 8192
+_FEATURES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ def typical(values: pd.Series) -> Any:
 
 def _lower_median(ordered: np.ndarray) -> float:
     return float(ordered[(len(ordered) - 1) // 2]) if len(ordered) else np.nan
+
+
+def _quartiles(ordered: np.ndarray) -> np.ndarray:
+    return np.interp((len(ordered) - 1) * np.array([0.25, 0.75]), np.arange(len(ordered)), ordered)
 
 
 def headcount(chosen: np.ndarray, patient: np.ndarray | None) -> int:
@@ -94,7 +100,7 @@ def learn(
     common = max(how.smallest_group, min(int(_COMMON_SHARE * len(X)), _MANY_BLANKS))
     for name, known in earlier["columns"].items():
         values = column(X, name)
-        is_blank = values.isna().to_numpy()
+        is_blank = np.asarray(values.array.isna())
         if headcount(~is_blank, patient) < how.smallest_group:
             continue
         if values.dtype.kind in "mM":
@@ -156,14 +162,15 @@ def _name(feature: dict[str, Any]) -> str:
 def distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows in order of first appearance, and which of them each row is."""
     group, possible = np.zeros(len(matrix), dtype=np.int64), 1
-    for place, feature in enumerate(matrix.T, start=1):
-        codes, found = pd.factorize(feature)
-        group, possible = group * len(found) + codes, possible * len(found)
-        # Groups are numbered afresh only before the next feature could make them overflow.
-        if possible * len(matrix) >= 2**63 or place == matrix.shape[1]:
-            group, found = pd.factorize(group)
-            if (possible := len(found)) == len(matrix):
-                return matrix, group
+    for start in range(0, matrix.shape[1], _FEATURES_AT_ONCE):
+        # Adding 0 gives -0 the bytes of 0.
+        part = np.add(matrix[:, start : start + _FEATURES_AT_ONCE], 0, order="C")
+        kind = pa.binary(part.shape[1] * part.itemsize)
+        keys = pa.Array.from_buffers(kind, len(part), [None, pa.py_buffer(part)])
+        codes = keys.dictionary_encode().indices.to_numpy()
+        group, found = pd.factorize(group * len(matrix) + codes)
+        if (possible := len(found)) == len(matrix):
+            return matrix, group
     member = np.empty(possible, dtype=np.int64)
     member[group] = np.arange(len(matrix))
     return matrix[member], group
@@ -181,13 +188,13 @@ def in_use(encoding: Encoding) -> dict[str, dict[str, Any]]:
 
 def finite_numbers(values: pd.Series) -> np.ndarray:
     """A column as floats, with blanks as NaN. Text and infinities are errors."""
-    numbers = as_numbers(values).to_numpy()
+    numbers = (values if values.dtype == float else as_numbers(values)).to_numpy()
     refuse(values, np.isinf(numbers), "is not a finite number")
     return numbers
 
 
 def _is_numeric(values: pd.Series) -> bool:
-    values = values.infer_objects()
+    values = values.infer_objects() if values.dtype == object else values
     is_labelled = values.dtype.kind == "b" or isinstance(values.dtype, pd.CategoricalDtype)
     return not is_labelled and holds_numbers(values)
 
@@ -206,7 +213,7 @@ def _learn_numbers(
         centre, scale = low, high - low
     else:
         # The quartiles bound what counts towards the SD, or one typing slip would flatten the rest.
-        first, third = np.quantile(ordered, [0.25, 0.75])
+        first, third = _quartiles(ordered)
         # Where most patients share one value, as in a rare count, the rest say what is typical.
         rest = np.abs(present[present != first] - first) if first == third else np.zeros(0)
         usual = float(np.median(rest)) if len(rest) else 0.0

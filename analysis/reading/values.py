@@ -4,6 +4,8 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.columns import normalise, refuse
 
@@ -27,8 +29,21 @@ NUMBER = f"(?:{'|'.join(PATTERNS.values())})"
 
 def tidy(cells: pd.Series) -> pd.Series:
     """Text without stray spaces, and with every spelling of a blank as missing."""
-    text = cells.astype("str").str.replace(SPACES, " ", regex=True).str.strip()
-    return text.mask(text.str.lower().isin(BLANKS))
+    text = pc.utf8_trim_whitespace(pc.replace_substring_regex(_arrow(cells), SPACES, " "))
+    is_blank = pc.is_in(pc.utf8_lower(text), pa.array(BLANKS))
+    tidied = pd.Series(pc.if_else(is_blank, None, text), cells.index, "str", cells.name)
+    tidied.attrs = cells.attrs
+    return tidied
+
+
+def _arrow(cells: pd.Series) -> pa.Array:
+    """On a column's few distinct values, pandas takes far longer than Arrow's own work."""
+    return pa.array((cells if cells.dtype == "str" else cells.astype("str")).array)
+
+
+def _matches(text: pd.Series, pattern: str) -> np.ndarray:
+    found = pc.match_substring_regex(_arrow(text), f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def clean_name(name: object) -> str:
@@ -38,16 +53,15 @@ def clean_name(name: object) -> str:
 
 def is_cell_error(text: pd.Series) -> pd.Series:
     """Which cells hold a spreadsheet's error, such as #VALUE!, in place of a value."""
-    if pd.api.types.is_numeric_dtype(text):
-        return pd.Series(False, index=text.index, name=text.name)
-    return text.astype("str").str.fullmatch(CELL_ERROR)
+    found = False if pd.api.types.is_numeric_dtype(text) else _matches(text, CELL_ERROR)
+    return pd.Series(found, text.index, name=text.name)
 
 
 def refuse_cell_errors(text: pd.Series) -> None:
     """Raise a ValueError that names the first cell with a spreadsheet's error, if any."""
-    errors = text[is_cell_error(text)]
-    if errors.empty:
+    if not (is_error := is_cell_error(text)).any():
         return
+    errors = text[is_error]
     if errors.iloc[0] == UNCALCULATED:
         cause = "the formula has no stored value. Open the workbook in Excel and save it."
     else:
@@ -57,23 +71,24 @@ def refuse_cell_errors(text: pd.Series) -> None:
 
 def is_number(text: pd.Series) -> pd.Series:
     """Which cells are numbers, under either decimal mark."""
-    return _ascii_minus(text).str.fullmatch(NUMBER)
+    return pd.Series(_matches(text, _either_minus(NUMBER)), text.index, name=text.name)
 
 
 def decimal_marks(text: pd.Series) -> set[str]:
     """The decimal marks under which every filled cell is a number."""
-    filled = _ascii_minus(text.dropna())
-    return {mark for mark, pattern in PATTERNS.items() if filled.str.fullmatch(pattern).all()}
+    filled = text.dropna()
+    return {mark for mark, one in PATTERNS.items() if _matches(filled, _either_minus(one)).all()}
 
 
-def _ascii_minus(text: pd.Series) -> pd.Series:
-    return text.str.replace("−", "-")
+def _either_minus(pattern: str) -> str:
+    return pattern.replace("[+-]", "[+−-]")
 
 
 def with_decimal_point(text: pd.Series, mark: str) -> pd.Series:
     """Text that `decimal_marks` accepts under `mark`, respelt as 1234.5."""
     thousands = "," if mark == "." else "."
-    return _ascii_minus(text).str.replace(f"[{thousands} '’]", "", regex=True).str.replace(",", ".")
+    bare = text.str.replace(f"[{thousands} '’]", "", regex=True)
+    return bare.str.replace("−", "-").str.replace(",", ".")
 
 
 def parse_numbers(text: pd.Series, mark: str) -> pd.Series:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_expit
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV
@@ -48,7 +49,13 @@ def logistic_cv(result: Result) -> np.ndarray:
     with warnings.catch_warnings():
         # It announces changes to defaults that make no difference here.
         warnings.simplefilter("ignore", FutureWarning)
-        return fitted_risks(result, LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000))
+        return fitted_risks(result, LogisticRegressionCV(scoring=_log_likelihood, max_iter=1000))
+
+
+def _log_likelihood(fitted: Any, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> float:
+    """scikit-learn's "neg_log_loss", whose checks take longer than the fits that it scores."""
+    log_odds = X @ fitted.coef_.ravel() + fitted.intercept_
+    return np.average(log_expit((2 * y - 1) * log_odds), weights=sample_weight)
 
 
 def bayesian(result: Result) -> np.ndarray:

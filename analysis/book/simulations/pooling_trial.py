@@ -31,9 +31,11 @@ def coverage(seed: int = resources.DEFAULT_SEED) -> pd.DataFrame:
         each, truths = _population(population, spread, generator)
         for (metric, own), count in product(each.groupby("metric"), CENTRES):
             truth, forth = truths[str(metric)], centres.SCALES[own["se_scale"].iloc[0]][0]
+            columns = {str(name): values.to_numpy() for name, values in own.items()}
             for _ in range(studies):
-                drawn = own.iloc[generator.choice(len(own), count, replace=False)]
-                usual = meta_analysis(forth(drawn["estimate"].to_numpy()), drawn["se"].to_numpy())
+                chosen = generator.choice(len(own), count, replace=False)
+                drawn = {name: values[chosen] for name, values in columns.items()}
+                usual = meta_analysis(forth(drawn["estimate"]), drawn["se"])
                 ours = pool_centres(*centres.to_pool(drawn))
                 rows.append(
                     (metric, spread, count, *_covered(usual, truth), *_covered(ours, truth))

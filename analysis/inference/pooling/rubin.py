@@ -58,17 +58,17 @@ def pool(results: Sequence[pd.DataFrame], freedom: float = np.inf) -> pd.DataFra
     Each row is pooled on its `se_scale`, and gains `df`, `fmi` and the blanks' `share` of the
     variance. The intervals hold one at a time. What is undefined in any imputation is NaN.
     """
-    added = dict.fromkeys(["df", "fmi", "share"], np.nan)
-    table = results[0].drop(columns="p_value", errors="ignore").assign(**added)
-    estimates, errors = (np.array([one[key] for one in results]) for key in ("estimate", "se"))
+    added = "df", "fmi", "share"
+    estimates, errors = _stacked(results, "estimate", "se")
+    scales, pooled = results[0]["se_scale"].to_numpy(), np.full((7, len(results[0])), np.nan)
     for scale, (forth, back) in SCALES.items():
-        rows = (table["se_scale"] == scale).to_numpy()
+        rows = scales == scale
         with np.errstate(divide="ignore", invalid="ignore"):
             found = rubin(forth(estimates[:, rows]), errors[:, rows] ** 2, freedom)
         numbers = [back(found[key]) for key in ("mean", "lower", "upper")]
-        numbers += [np.sqrt(found["total"]), *(found[key] for key in added)]
-        table.loc[rows, ["estimate", "lower", "upper", "se", *added]] = np.transpose(numbers)
-    return table
+        pooled[:, rows] = [*numbers, np.sqrt(found["total"]), *(found[key] for key in added)]
+    columns = dict(zip(("estimate", "lower", "upper", "se", *added), pooled, strict=True))
+    return results[0].drop(columns="p_value", errors="ignore").assign(**columns)
 
 
 def pool_limits(results: Sequence[pd.DataFrame], freedom: float = np.inf) -> pd.DataFrame:
@@ -78,19 +78,23 @@ def pool_limits(results: Sequence[pd.DataFrame], freedom: float = np.inf) -> pd.
     of freedom lack Barnard and Rubin's factor, which turns 3 into 2 even when nothing is blank.
     """
     table = pool(results, freedom)
-    share, keys = table["share"].to_numpy(), ["estimate", "lower", "upper"]
-    each = np.array([one[keys].to_numpy().T for one in results])
-    own, agree = each.mean(axis=0), (each[:, 0] == each[0, 0]).all(axis=0)
+    share, estimate, scales = (table[key].to_numpy() for key in ("share", "estimate", "se_scale"))
+    each = _stacked(results, "estimate", "lower", "upper")
+    own, agree = each.mean(axis=1), (each[0] == each[0, 0]).all(axis=0)
+    limits = own[1:].copy()
     with np.errstate(divide="ignore", invalid="ignore"):
         df = _freedom(share, len(results), freedom)
         ratio = special.stdtrit(df, 1 - ALPHA / 2) / special.stdtrit(freedom, 1 - ALPHA / 2)
         stretch = ratio / np.sqrt(1 - share)
         for scale, (forth, back) in SCALES.items():
-            rows = (table["se_scale"] == scale).to_numpy()
             reach = stretch * (forth(own[1:]) - forth(own[0]))
-            limits = np.where(agree, own[1:], back(forth(table["estimate"].to_numpy()) + reach))
-            table.loc[rows, keys[1:]] = limits.T[rows]
-    return table.drop(columns="fmi").assign(df=df)
+            np.copyto(limits, back(forth(estimate) + reach), where=(scales == scale) & ~agree)
+    return table.drop(columns="fmi").assign(lower=limits[0], upper=limits[1], df=df)
+
+
+def _stacked(results: Sequence[pd.DataFrame], *keys: str) -> np.ndarray:
+    """By column, imputation and row."""
+    return np.array([[one[key].to_numpy() for one in results] for key in keys])
 
 
 def _freedom(share: np.ndarray, count: int, complete: float) -> np.ndarray:

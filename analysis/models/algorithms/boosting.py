@@ -1,11 +1,12 @@
 """Gradient-boosted trees."""
 
-import json
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import xgboost
+from pydantic_core import from_json
 
 from analysis.models.algorithms.base import Learner, Rows
 from analysis.models.algorithms.calibration import centred, folds, recalibrated
@@ -70,9 +71,7 @@ class XGBoost(Learner):
             "seed": self.seed,
         }
         (codes, cuts), group = rows.binned, rows.distinct[1]
-        # Finding its own bins takes XGBoost longer than growing the trees.
-        every_bin = np.minimum.outer(np.arange(BINS), codes.max(axis=0))
-        bins = xgboost.QuantileDMatrix(every_bin, max_bin=BINS, nthread=1)
+        bins = _bins(tuple(np.isfinite(cuts).sum(axis=1).tolist()))
         margin = np.empty(len(codes))
         margin[group] = start
         if len(codes) < _ENOUGH_TO_MERGE or (margin[group] != start).any():
@@ -88,7 +87,17 @@ class XGBoost(Learner):
         weigh(rows.weights * ~is_held)
         rounds = max(at_least, _best_rounds(settings, data, rows, is_held, group[is_held]))
         weigh(rows.weights)
-        return as_part(xgboost.train(settings, data, rounds), depth, cuts)
+        booster = xgboost.Booster(settings, [data])
+        for tree in range(rounds):
+            booster.update(data, tree)
+        return as_part(booster, depth, cuts)
+
+
+@lru_cache(maxsize=8)
+def _bins(last_codes: tuple[int, ...]) -> xgboost.QuantileDMatrix:
+    """A bin for each code, since finding its own takes XGBoost longer than growing the trees."""
+    every_code = np.minimum.outer(np.arange(BINS), last_codes)
+    return xgboost.QuantileDMatrix(every_code, max_bin=BINS, nthread=1)
 
 
 def _best_rounds(
@@ -112,7 +121,7 @@ def _best_rounds(
 
 def as_part(booster: xgboost.Booster, depth: int, cuts: np.ndarray) -> Part:
     """A booster's trees as plain data. It was given each value's bin between these `cuts`."""
-    saved = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    saved = from_json(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
     trees = []
     for tree in saved:
         values = np.array(tree["split_conditions"], dtype=np.float32)

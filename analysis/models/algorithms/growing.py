@@ -18,17 +18,35 @@ def binned(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     A feature with few values has a bin for each. Cuts lie halfway between values that occur.
     """
-    codes = np.empty(matrix.shape, dtype=np.uint8)
+    codes, own = np.empty(matrix.shape, np.uint8), np.empty(len(matrix), np.uint8)
     cuts = np.full((matrix.shape[1], BINS - 1), np.inf)
     for place, feature in enumerate(matrix.T):
-        values, counts = np.unique(feature, return_counts=True)
-        level = np.arange(len(values))
-        if len(values) > BINS:
-            level = (counts.cumsum() - counts / 2) * BINS // len(feature)
-        is_cut = np.diff(level) > 0
-        cuts[place, : is_cut.sum()] = (values[:-1].astype(float) + values[1:])[is_cut] / 2
-        codes[:, place] = values[1:][is_cut].searchsorted(feature, "right")
+        _bin(feature := np.ascontiguousarray(feature), np.sort(feature), cuts[place], own)
+        codes[:, place] = own
     return codes, cuts
+
+
+@numba.njit(cache=True)
+def _bin(feature: np.ndarray, ordered: np.ndarray, cuts: np.ndarray, codes: np.ndarray) -> None:
+    """Fill in one feature's `cuts` and `codes`. A run of ties goes where its middle falls."""
+    size, is_few = len(ordered), 1 + np.count_nonzero(ordered[1:] > ordered[:-1]) <= BINS
+    firsts = np.full(BINS, np.inf, ordered.dtype)
+    start, count, previous = 0, 0, 0
+    for stop in range(1, size + 1):
+        if stop == size or ordered[stop] > ordered[start]:
+            level = (start + stop) * BINS // (2 * size)
+            if start and (is_few or level > previous):
+                cuts[count] = (np.float64(ordered[start - 1]) + ordered[start]) / 2
+                firsts[count], count = ordered[start], count + 1
+            start, previous = stop, level
+    for row in range(size):
+        code, step = 0, BINS // 2
+        while step:
+            code, step = (
+                code + step * (firsts[np.uintp(code + step - 1)] <= feature[row]),
+                step // 2,
+            )
+        codes[row] = code
 
 
 def grow(

@@ -7,9 +7,12 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import softmax
 
+from analysis.models.encoding import blocks
 from analysis.models.revision.priors import PROMINENCE, Heads, Tails
 
 _NEGLIGIBLE = 1e-3
+# So many stay in the processor's cache.
+_CELLS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Average:
         apart = self.means - self.mean
         total = self.weights * apart.T @ apart
         for at in np.flatnonzero(self._matters):
-            root = _inverse_root(self.information, self.tails.matched[at])
+            (root,) = _inverse_roots(self.information, self.tails.matched[[at]])
             through_head = self.carried[at] @ self.spreads[at] @ self.carried[at].T
             total += self.weights[at] * (root.T @ root + through_head)
         return total
@@ -85,20 +88,23 @@ class Average:
         return self.weights > _NEGLIGIBLE * self.weights.max()
 
 
-def _inverse_root(information: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """A triangular R, of which R'R is the posterior covariance."""
-    precision = information.copy().T
-    precision.flat[:: len(precision) + 1] += 1 / variances
-    return dtrtri(dpotrf(precision, lower=1, overwrite_a=1)[0], lower=1, overwrite_c=1)[0]
+def _inverse_roots(information: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """For each row of prior variances, a triangular R, of which R'R is the posterior covariance."""
+    roots = np.tile(information, (len(priors), 1, 1)).mT
+    np.einsum("tii->ti", roots)[:] += 1 / priors
+    for root in roots:
+        # LAPACK works in place.
+        dtrtri(dpotrf(root, lower=1, overwrite_a=1)[0], lower=1, overwrite_c=1)
+    return roots
 
 
 def _integrated(information: np.ndarray, sides: np.ndarray, priors: np.ndarray) -> list[np.ndarray]:
     found = []
-    for variances in priors:
-        root = _inverse_root(information, variances)
-        evidence = np.log(root.diagonal() / np.sqrt(variances)).sum()
-        found.append((root.T @ (root @ sides), np.einsum("ij,ij->j", root, root), evidence))
-    return [np.array(part) for part in zip(*found, strict=True)]
+    for rows in blocks(len(priors), 1 + _CELLS_AT_ONCE // information.size):
+        roots = _inverse_roots(information, priors[rows])
+        evidence = np.log(roots.diagonal(0, 1, 2) / np.sqrt(priors[rows])).sum(axis=1)
+        found.append((roots.mT @ (roots @ sides), np.vecdot(roots.mT, roots.mT), evidence))
+    return [np.concatenate(part) for part in zip(*found, strict=True)]
 
 
 def _head(information: np.ndarray, score: np.ndarray, heads: Heads) -> tuple[np.ndarray, ...]:
@@ -110,30 +116,31 @@ def _head(information: np.ndarray, score: np.ndarray, heads: Heads) -> tuple[np.
     covariances = np.linalg.inv(left)
     modes = np.einsum("tkij,tkj->tki", covariances, right)
     each = ((modes * right).sum(axis=2) - np.linalg.slogdet(left)[1] - prior) / 2
-    evidence, weights = _summed(each + np.log(heads.chances))
+    evidence, weights = _summed(each + np.log(heads.chances), axis=1)
     mean = np.einsum("tk,tki->ti", weights, modes)
     apart = modes - mean[:, None]
-    between = np.einsum("tk,tki,tkj->tij", weights, apart, apart)
+    between = (weights[..., None] * apart).mT @ apart
     return evidence, mean, np.einsum("tk,tkij->tij", weights, covariances), between
 
 
 def _rematched(means: np.ndarray, variances: np.ndarray, tails: Tails) -> tuple[np.ndarray, ...]:
     """New normal priors, and what the true ones add to the log evidence of the old."""
     # What the data and the other terms say of each term, with its own prior taken out.
-    precision = (1 / variances - 1 / tails.matched).clip(0)[..., None]
-    pull = (means / variances)[..., None]
+    precision, pull = (1 / variances - 1 / tails.matched).clip(0), means / variances
 
     def log_evidence(prior: np.ndarray) -> np.ndarray:
         return (pull**2 * prior / (1 + precision * prior) - np.log1p(precision * prior)) / 2
 
-    priors = tails.variances[..., None] * list(PROMINENCE)
-    evidence, weights = _summed(log_evidence(priors) + np.log(list(PROMINENCE.values())))
+    multiples, chances = np.array([*PROMINENCE.items()]).T[..., None, None]
+    priors = multiples * tails.variances
+    evidence, weights = _summed(log_evidence(priors) + np.log(chances), axis=0)
     kept = weights / (1 + precision * priors)
-    correction = evidence - log_evidence(tails.matched[..., None])[..., 0]
-    return (kept * priors).sum(axis=2) / kept.sum(axis=2), correction.sum(axis=1)
+    correction = evidence - log_evidence(tails.matched)
+    return (kept * priors).sum(axis=0) / kept.sum(axis=0), correction.sum(axis=1)
 
 
-def _summed(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The log of the sum along the last axis, and each part's share."""
-    total = np.logaddexp.reduce(logs, axis=-1)
-    return total, np.exp(logs - total[..., None])
+def _summed(logs: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
+    """The log of the sum along an axis, and each part's share."""
+    largest = logs.max(axis, keepdims=True)
+    total = (parts := np.exp(logs - largest)).sum(axis, keepdims=True)
+    return (largest + np.log(total)).squeeze(axis), parts / total

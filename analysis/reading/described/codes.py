@@ -31,8 +31,10 @@ def is_conventional(value: float) -> bool:
 
 def refuse_ticks(values: pd.Series) -> None:
     """Stop at a column in which a blank may well mean no."""
-    counts, blanks = values.value_counts().loc[lambda count: count > 0], values.isna().sum()
-    if not blanks or counts.empty or counts.iloc[0] < 2:
+    if not (blanks := values.isna().sum()):
+        return
+    counts = values.value_counts().loc[lambda count: count > 0]
+    if counts.empty or counts.iloc[0] < 2:
         return
     label, recorded = counts.index[0], counts.sum()
     is_tick = flag(label) == 1 or str(label).casefold() in _TICKS

@@ -1,6 +1,7 @@
 """What a column means. It is settled once, saved with the model, and used again to predict."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, Self
 
@@ -96,14 +97,14 @@ class Column(PlainData):
         codes, found = pd.factorize(values, use_na_sentinel=False)
         # Each distinct value keeps the number of its first row, for messages.
         first = np.maximum.accumulate(codes).searchsorted(np.arange(len(found)))
-        distinct = self._amended(values.iloc[first].set_axis(values.index[first]))
+        distinct = self._amended(values.take(first))
         distinct.attrs = values.attrs
         settled = self.model_copy(update={"type": self.type or self._guess(distinct)})
         if settled.type == "category":
             read = settled._labels(distinct, np.bincount(codes, minlength=len(found)))
         else:
             read = as_dates(distinct) if settled.type == "date" else settled._numbers(distinct)
-        return settled, read.iloc[codes].set_axis(values.index)
+        return settled, pd.Series(read.array.take(codes), values.index, name=read.name, copy=False)
 
     def learned(self, values: pd.Series, smallest_group: int) -> Self:
         """With the labels or the scale of these values, of which each patient gives one."""
@@ -214,9 +215,12 @@ class Column(PlainData):
         text = tidy(distinct.astype(object).map(_as_text, na_action="ignore"))
         amended = text.mask(text.isna(), self.blank) if self.blank else text
         pairs = [(old, new) for key, new in self.recode.items() for old in self._synonyms([key])]
-        meant = meanings(text, [old for old, _ in pairs])
-        amended = amended.mask(meant >= 0, np.array([*(new for _, new in pairs), ""])[meant])
-        amended = tidy(amended).mask(self.holds(text, self.missing))
+        if pairs or self.blank:
+            meant = meanings(text, [old for old, _ in pairs])
+            amended = amended.mask(meant >= 0, np.array([*(new for _, new in pairs), ""])[meant])
+            amended = tidy(amended)
+        if self.missing:
+            amended = amended.mask(self.holds(text, self.missing))
         refuse_cell_errors(amended)
         return amended
 
@@ -249,16 +253,17 @@ class Column(PlainData):
         text = _translated(
             distinct.astype("str"), list(self.value_labels), self.value_labels.values()
         )
-        present = text.notna().to_numpy()
-        flags = text[present].map(flag)
-        keys = flags if flags.notna().all() else text[present].map(_key)
-        ranked = pd.DataFrame(
-            {"key": keys.array, "text": text[present].array, "n": counts[present]}
-        )
-        ranked = ranked.sort_values(["n", "text"], ascending=[False, True])
-        spelt = np.full(len(text), None, dtype=object)
-        spelt[present] = ranked.groupby("key")["text"].transform("first").sort_index()
-        text = pd.Series(spelt, text.index, dtype="str", name=text.name)
+        held: Counter[str] = Counter()
+        for label, count in zip(labels := text.tolist(), counts.tolist(), strict=True):
+            if isinstance(label, str):
+                held[label] = max(held[label], count)
+        are_flags = all(flag(label) is not None for label in held)
+        commonest: dict[object, str] = {}
+        spelt = {
+            label: commonest.setdefault(flag(label) if are_flags else _key(label), label)
+            for label in sorted(held, key=lambda label: (-held[label], label))
+        }
+        text = pd.Series(list(map(spelt.get, labels)), text.index, "str", text.name)
         return _translated(text, self.levels or [], self.levels or []).astype("category")
 
     def _numbers(self, values: pd.Series) -> pd.Series:

@@ -120,7 +120,7 @@ class Typed:
     def pooled(self, name: str) -> pd.Series:
         """A column in which labels that few patients hold have all become `OTHER`."""
         values, levels = self[name], self.about(name).levels
-        if levels is None or values.cat.categories.isin(levels).all():
+        if levels is None or set(levels).issuperset(values.cat.categories.tolist()):
             return values
         kept = values.cat.set_categories([*(level for level in levels if level != OTHER), OTHER])
         return kept.mask(kept.isna() & values.notna(), OTHER)

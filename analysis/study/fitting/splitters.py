@@ -72,7 +72,10 @@ class Splitter(ABC):
 
     def rows(self, blocks: Blocks) -> np.ndarray:
         """Which rows are in these blocks."""
-        return np.isin(self.blocks, list(blocks))
+        # The last place is that of `HELD_OUT`.
+        is_chosen = np.zeros(max(self.blocks.max(), *blocks, 0) + 2, dtype=bool)
+        is_chosen[list(blocks)] = True
+        return is_chosen[self.blocks]
 
 
 class Holdout(Splitter):

@@ -53,9 +53,10 @@ def gives_outcome_away(values: pd.Series, y: np.ndarray) -> str | None:
     >>> gives_outcome_away(cause_of_death, np.repeat([1, 0], [10, 30]))
     'alone, it sorts patients almost perfectly'
     """
-    if pd.api.types.is_numeric_dtype(values) and values.nunique() > _BINS:
-        values = np.ceil(values.rank(pct=True) * _BINS)
-    groups = pd.factorize(values, use_na_sentinel=False)[0]
+    groups, found = pd.factorize(values.array, use_na_sentinel=False)
+    if pd.api.types.is_numeric_dtype(values) and (~found.isna()).sum() > _BINS:
+        bins = np.ceil(values.rank(pct=True).to_numpy(float, na_value=np.nan) * _BINS)
+        groups = pd.factorize(bins, use_na_sentinel=False)[0]
     is_small = np.bincount(groups) < _SMALLEST_GROUP
     groups = pd.factorize(np.where(is_small[groups], -1, groups))[0]
     sizes, events = np.bincount(groups), np.bincount(groups, y)

@@ -1,5 +1,6 @@
 """How models do in each centre, and what to expect of them in another."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
@@ -120,17 +121,18 @@ def _variances(centre: Target, risk: Any, error: float) -> tuple[float, float]:
     return error**2, risk @ (1 - risk) / risk.sum() ** 2
 
 
-def to_pool(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def to_pool(rows: pd.DataFrame | Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The estimates and errors of one model's measure in `by_centre`, on the pooled scale.
 
     More events by chance give a centre both a higher O/E and a smaller error, which would pull the
     mean up. So only the overall size of its errors comes from outcomes. The logarithm of a count
     is too low by half its variance, which is added back.
     """
-    values = SCALES[rows["se_scale"].iloc[0]][0](rows["estimate"].to_numpy())
-    if rows["metric"].iloc[0] != "oe_ratio":
-        return values, rows["se"].to_numpy()
-    own, expected = (rows[name].to_numpy() for name in VARIANCES)
+    scale, metric = (np.asarray(rows[name])[0] for name in ("se_scale", "metric"))
+    values = SCALES[scale][0](np.asarray(rows["estimate"]))
+    if metric != "oe_ratio":
+        return values, np.asarray(rows["se"])
+    own, expected = (np.asarray(rows[name]) for name in VARIANCES)
     variances = expected * np.mean(own / expected)
     return values + variances / 2, np.sqrt(variances)
 
