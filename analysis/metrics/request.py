@@ -69,12 +69,11 @@ class Request:
     @cached_property
     def rows(self) -> list[tuple[str, float]]:
         """Each (metric, threshold) to report. The threshold is NaN where none applies."""
+        typed = _as_typed(self.thresholds).tolist()
         return [
-            (name, float(threshold))
+            (name, threshold)
             for name in self.metrics
-            for threshold in (
-                _as_typed(self.thresholds) if METRICS[name].needs_threshold else [np.nan]
-            )
+            for threshold in (typed if METRICS[name].needs_threshold else [np.nan])
         ]
 
     def wants(self, *names: str) -> bool:
@@ -121,7 +120,8 @@ def check_thresholds(thresholds: Any) -> np.ndarray:
 
 def _as_typed(values: np.ndarray) -> np.ndarray:
     rounded = values.round(10)
-    return np.where(np.isclose(values, rounded, rtol=1e-14, atol=0), rounded, values)
+    with np.errstate(invalid="ignore"):
+        return np.where(np.abs(values - rounded) <= 1e-14 * np.abs(rounded), rounded, values)
 
 
 def _default_metrics(thresholds: Any) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import groupby, repeat
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -197,7 +197,8 @@ class Measurer:
             "metric": list(metrics * len(names)),
             "threshold": np.tile(thresholds, len(names)),
         }
-        return pd.DataFrame(labels | {name: values.ravel() for name, values in columns.items()})
+        numbers = {name: values.flatten() for name, values in columns.items()}
+        return pd.DataFrame(labels | numbers, copy=False)
 
     def _suits_tables(self, units: int, with_formulas: bool) -> bool:
         fitted = ("auc", "calibration_in_the_large", "calibration_slope", "calibration_intercept")
@@ -251,10 +252,10 @@ def _refit(
         if np.isnan(full.log_likelihood):
             continue
         fitted = panels.fit(on_nodes, sums.totals[[CASES, CASE_LOG_ODDS]], full.coefficients)
-        unsolved = np.flatnonzero(np.isnan(fitted[0]))
-        for number in np.unique(unsolved // LANES):
+        unsolved = np.flatnonzero(np.isnan(fitted[0])).tolist()
+        for number, places in groupby(unsolved, lambda place: place // LANES):
             block = resampler.block(start // LANES + number)
-            for place in unsolved[unsolved // LANES == number]:
+            for place in places:
                 weights = resampler.patient_weights(block, place % LANES)
                 fitted[:, place] = model.fit(weights, with_slope).coefficients
         fits[with_slope] = fitted

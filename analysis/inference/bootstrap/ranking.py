@@ -130,7 +130,8 @@ class RankedModel:
                     counts, columns, self._stops, at_stops, bins, self._one_patient
                 )[None]
         if gaps is None:
-            excess = (at_stops[:, CASES] - at_stops[:, EXPECTED])[self._edge_slots]
+            at_edges = at_stops[self._edge_slots]
+            excess = at_edges[:, CASES] - at_edges[:, EXPECTED]
             gaps = excess[1:] - excess[:-1]
         if mean_risk is None:
             with np.errstate(invalid="ignore"):
