@@ -73,7 +73,7 @@ def paired_delong(
 
 def auc_error(y: np.ndarray, risks: np.ndarray) -> float:
     """The standard error of one AUC. Without pairing, the patients' order need not be kept."""
-    cases, controls = np.sort(risks[y == 1]), np.sort(risks[y == 0])
+    cases, controls = (np.sort(risks.compress(y == label)) for label in (1, 0))
     if not (len(cases) and len(controls)):
         return np.nan
     below, up_to = (controls.searchsorted(cases, side) for side in ("left", "right"))

@@ -157,7 +157,8 @@ def _read_body(
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
+            # pandas' own type for text would spend twice the memory on where each cell ends.
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         if uneven and uneven[-1].number > above and not is_blank(uneven[-1]):
@@ -167,9 +168,9 @@ def _read_body(
     numbers = numbers.delete([row.number - 1 for row in uneven]) if uneven else numbers
     first = above - sum(row.number <= above for row in uneven)
     table = table.slice(first)
-    body = table.to_pandas().set_axis(numbers[first:])
+    body = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(numbers[first:])
     for name, cells in zip(names, table.columns, strict=True):
-        if may_span and any(may_hold(chunk, b"\r\n") for chunk in cells.chunks):
+        if may_span and any(may_hold(chunk.cast(TEXT), b"\r\n") for chunk in cells.chunks):
             _refuse_open_quote(body[name], separator, width)
     return body
 

@@ -88,7 +88,7 @@ def _array(cells: pd.Series) -> pa.Array | None:
     except (pa.ArrowException, TypeError):
         return _array(cells.astype(object))
     if isinstance(array, pa.ChunkedArray):
-        array = array.combine_chunks()
+        array = (array.cast(TEXT) if array.type == pa.string() else array).combine_chunks()
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if array.type in (TEXT, pa.string()):

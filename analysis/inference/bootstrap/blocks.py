@@ -38,13 +38,14 @@ class Table:
         stretches = len(stops) - 1
         cases = weights * is_case
         by_stretch = cases, weights - cases, weights * risks
-        overall = (is_case - risks) ** 2, losses
+        overall = np.square(errors := is_case - risks, out=errors), losses
         if units == 1:
             parts = [np.add.reduceat(part, stops[:-1]) for part in by_stretch]
-            parts += [(weights * part).sum(keepdims=True) for part in overall]
+            parts += [np.einsum("i,i->", weights, part)[None] for part in overall]
         else:
             cell = np.repeat(np.arange(stretches) * units, np.diff(stops)) + unit
             parts = [np.bincount(cell, part, stretches * units) for part in by_stretch]
+            unit = unit.astype(np.intp)
             parts += [np.bincount(unit, weights * part, units) for part in overall]
         self._parts = np.concatenate(parts).reshape(-1, units)
 

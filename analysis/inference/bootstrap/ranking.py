@@ -56,10 +56,10 @@ class RankedModel:
         self._sample, self._risks, self._request = sample, risks, request
         self._one_patient = 1.0 if sample.weights is None else float(sample.weights.mean())
         known = slice(None) if sample.follow_up is None else ~sample.is_censored
-        order, self._is_halved = _order(sample.y[known] == 1, risks[known])
-        self._rows = np.arange(len(risks), dtype=np.uint32)[known][order]
-        ranked = risks[self._rows]
-        is_case = sample.y.astype(bool)[self._rows]
+        order, self._halved = _order(is_case := sample.y[known] == 1, risks[known])
+        ranked, is_case = risks[known].take(order), is_case.take(order)
+        rows = order if sample.follow_up is None else np.flatnonzero(~sample.is_censored)[order]
+        self._rows = rows.astype(np.uint32)
         # The kernel reads a value for every patient, but only these measures use it.
         log_odds = logit(ranked) if self.wants_offset or self.wants_slope else ranked
         losses = _losses(is_case, ranked) if request.wants("log_loss") else ranked
@@ -96,7 +96,7 @@ class RankedModel:
 
     def patients(self, unit: np.ndarray, weights: np.ndarray) -> Patients:
         is_case, *values = self._columns
-        return Patients(unit[self._rows], is_case, self._ranked(weights), *values)
+        return Patients(unit.take(self._rows), is_case, self._ranked(weights), *values)
 
     def table_size(self, units: int) -> int:
         """The cells in the `table` of so many units."""
@@ -142,14 +142,16 @@ class RankedModel:
     def sums(self) -> Sums:
         """Those of the sample itself."""
         sample, everyone_once = self._sample, np.ones((1, LANES), dtype=np.uint8)
-        patients = self.patients(np.broadcast_to(np.uint32(0), len(sample)), sample.row_weights)
+        is_case, *values = self._columns
+        unit = np.zeros(len(is_case), np.uint32)
+        patients = Patients(unit, is_case, self._ranked(sample.row_weights), *values)
         mean_risk = None
         if sample.follow_up is not None:
             mean_risk = np.full(1, np.average(self._risks, weights=sample.baseline_weights))
         source = patients if self.rebins else self.table(patients, 1)
         sums = Sums.joined([self.add_up(everyone_once, source, NO_PANELS, mean_risk)], 1)
-        below = np.cumsum(patients.weights * ~patients.is_case)
-        sums.totals[CONCORDANT] = (patients.weights * below)[patients.is_case].sum()
+        below, cases = patients.weights * ~is_case, np.flatnonzero(is_case)
+        sums.totals[CONCORDANT] = (below.cumsum(out=below)[cases] * patients.weights[cases]).sum()
         return sums
 
     def tally(self, sums: Sums, coefficients: dict[bool, np.ndarray]) -> Tally:
@@ -183,9 +185,9 @@ class RankedModel:
         )
 
     def _ranked(self, weights: np.ndarray) -> np.ndarray:
-        is_flat = weights.min() == weights.max()
-        ranked = np.full(len(self._rows), weights[0]) if is_flat else weights[self._rows]
-        ranked[self._is_halved] /= 2
+        is_flat = (weights == weights[0]).all()
+        ranked = np.full(len(self._rows), weights[0]) if is_flat else weights.take(self._rows)
+        ranked[self._halved] /= 2
         return ranked
 
     def _bin_edges(self, ranked: np.ndarray) -> np.ndarray:
@@ -209,16 +211,16 @@ class RankedModel:
 
 
 def _order(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows in order of risk, and which of them count half.
+    """Rows in order of risk, and the places among them that count half.
 
     A case tied with controls appears twice at half weight, before and after them, so the
     kernel counts such pairs half without knowing of ties.
     """
     order = np.argsort(risks)
-    ranked = risks[order]
+    ranked = risks.take(order)
     if (ranked[1:] > ranked[:-1]).all():
-        return order, np.zeros(len(y), dtype=bool)
-    is_case = y[order]
+        return order, np.empty(0, dtype=np.uint32)
+    is_case = y.take(order)
     cases, controls = np.flatnonzero(is_case), np.flatnonzero(~is_case)
     control_risks = ranked[controls]
     below, level = (control_risks.searchsorted(ranked[cases], side) for side in ("left", "right"))
@@ -228,11 +230,10 @@ def _order(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     places = np.concatenate([below[is_tied], level])
     by_risk = np.argsort(ranked[cases[twice]], kind="stable")
     twice, places = twice[by_risk], places[by_risk]
-    return (
-        np.insert(order[controls], places, order[cases[twice]]),
-        np.insert(np.zeros(len(controls), dtype=bool), places, is_tied[twice]),
-    )
+    halved = (places + np.arange(len(places)))[is_tied[twice]]
+    return np.insert(order[controls], places, order[cases[twice]]), halved.astype(np.uint32)
 
 
 def _losses(is_case: np.ndarray, risks: np.ndarray) -> np.ndarray:
-    return -np.log(np.clip(np.where(is_case, risks, 1 - risks), RISK_BOUND, 1 - RISK_BOUND))
+    chances = np.abs(~is_case - risks)
+    return -np.log(chances.clip(RISK_BOUND, 1 - RISK_BOUND, out=chances), out=chances)

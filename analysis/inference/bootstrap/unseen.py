@@ -56,4 +56,5 @@ def smallest_gap_errors(gaps: np.ndarray, target: Target) -> np.ndarray:
 def _typical(weights: np.ndarray, chosen: np.ndarray) -> float:
     """The mean weight of the chosen patients who count, or of all if there are none."""
     counted = weights > 0
-    return float(weights[counted & chosen if (counted & chosen).any() else counted].mean())
+    counted = counted & chosen if (counted & chosen).any() else counted
+    return float(np.einsum("i,i->", weights, counted) / np.count_nonzero(counted))

@@ -15,7 +15,7 @@ _PATIENT_NAME = re.compile(
     r"|[\W_](mrn|pid)$"
 )
 _GROUP_NAME = re.compile(
-    "hosp|site|cent(re|er)|ward|surgeon|clinic|practi[cs]e|doctor|physician|provider|cluster|"
+    "(?<!p)hosp|(?<!para)(?<!compo)site|cent(re|er)|ward|surgeon|clinic|practi[cs]e|doctor|physician|provider|cluster|"
     "region|facility|strat|pair|match|date|day|time|month|year"
 )
 _MOST_ROWS_A_PATIENT = 100
@@ -30,8 +30,8 @@ def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> N
     whole = np.flatnonzero(~_have_fractions(frame)).tolist()
     is_long = len(frame) > _SAMPLED_ROWS
     if is_long:
-        drawn = np.random.default_rng(DEFAULT_SEED).integers(len(frame), size=_SAMPLED_ROWS)
-        sample = np.unique(drawn)
+        drawn = np.random.default_rng(DEFAULT_SEED).choice(len(frame), _SAMPLED_ROWS, replace=False)
+        sample = np.sort(drawn)
     for place in sorted(whole, key=lambda place: not names_patients(frame.columns[place])):
         name, values = frame.columns[place], frame.iloc[:, place]
         if name in used or values.dtype.kind in "Mb":
@@ -57,7 +57,8 @@ def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> N
     if is_long and rows.shape[1]:
         # Copies agree in every column, so some values of the most varied one keep them together.
         codes, distinct = pd.factorize(rows.iloc[:, rows.take(sample).nunique().argmax()])
-        rows = rows[codes % max(len(distinct) // _SAMPLED_VALUES, 1) == 0]
+        is_kept = np.arange(len(distinct) + 1) % max(len(distinct) // _SAMPLED_VALUES, 1) == 0
+        rows = rows.take(np.flatnonzero(is_kept[codes]))
     sizes = pd.util.hash_pandas_object(rows, index=False).value_counts(sort=False)
     if len(sizes) >= 2 * _FEWEST_PATIENTS and _are_even(sizes):
         raise ValueError(
