@@ -33,3 +33,24 @@ with one_thread():
 """
     variables = os.environ | {"OMP_NUM_THREADS": "2"}
     assert subprocess.check_output([sys.executable, "-c", code], env=variables).strip() == b"{1}"
+
+
+def test_one_thread_within_itself_holds_a_new_library_and_then_lets_go():
+    code = """
+import numpy
+from threadpoolctl import threadpool_info
+from analysis.threads import one_thread
+def threads():
+    print(max(pool["num_threads"] for pool in threadpool_info()))
+with one_thread():
+    with one_thread():
+        threads()
+    threads()
+    import xgboost
+    with one_thread():
+        threads()
+threads()
+"""
+    variables = os.environ | {"OMP_NUM_THREADS": "2"}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=variables)
+    assert printed.split() == [b"1", b"1", b"1", b"2"]

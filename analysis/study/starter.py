@@ -19,11 +19,10 @@ from analysis.reading.tables import interpret, read_cells
 from analysis.reading.values import as_risks, clean_name, holds_numbers, is_named_percent
 from analysis.scores.catalogue import PUBLISHED
 from analysis.study.patients.leakage import is_identifier
-from analysis.study.patients.repeats import names_patients
+from analysis.study.patients.repeats import CENTRE_NAME, names_patients
 
 OUTCOME_NAME = re.compile(r"outcome|event|died|dead|death|mortality|^y$|^case$")
 RISK_NAME = re.compile(r"risk|prob|pred|model|score|points|^exp|^p_")
-CENTRE_NAME = re.compile(r"(?<!p)hosp|cent(re|er)|(?<!compo)(?<!para)site|clinic|practice|cluster")
 TIME_NAME = re.compile(r"time|days|months|follow")
 DATE_NAME = re.compile(r"year|date|admi")
 SUBGROUP_NAME = re.compile(r"^(sex|gender|female|male|age|age_years)$|ethnic|race")

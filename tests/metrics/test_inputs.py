@@ -48,3 +48,10 @@ def test_the_callers_arrays_are_left_alone():
     weights = np.array([1.0, 2, 3, 4])
     check(Y, RISK, weights=weights, prevalence=0.1, time=[1, 2, 3, 4], horizon=3.5)
     assert weights.tolist() == [1, 2, 3, 4]
+
+
+def test_the_callers_own_objects_are_left_as_they_were():
+    y = pd.Series(Y, [5, 6, 7, 8])
+    risks = pd.DataFrame({"a": RISK}, pd.Index([5, 6, 7, 8], name="id"))
+    check(y, risks, weights=pd.Series(1, y.index)).status[:] = 1
+    assert (y.name, y.index.name, y.tolist(), risks.index.name) == (None, None, Y, "id")

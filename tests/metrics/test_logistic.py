@@ -29,3 +29,19 @@ def test_a_large_cohort_of_copies_fits_as_its_weighted_rows_do(predictions):
 def test_no_finite_fit_is_an_error(predictor):
     with pytest.raises(ValueError, match="no finite fit"):
         fit_logistic(np.column_stack([np.ones(4), predictor]), [0, 0, 1, 1])
+
+
+def test_a_row_whose_odds_would_overflow_counts_in_full():
+    found = fit_logistic(np.ones((4, 1)), [0, 0, 1, 1], offset=[2000, 0, 0, 0])
+    assert found.coefficients == pytest.approx([np.log(1 / 2)])
+    assert found.log_likelihood == pytest.approx(-2000 + np.log(2) + np.log(2 / 27))
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_collinearity_is_judged_apart_from_units_and_the_start(predictions, unit):
+    y, terms = predictions["y"], sm.add_constant(predictions[["x1", "x2"]]).to_numpy()
+    units, wanted = np.array([1, unit, 1]), fit_logistic(terms, y).coefficients
+    found = fit_logistic(terms * units, y, start=[-1, 0, 0.5])
+    assert found.coefficients * units == pytest.approx(wanted)
+    with pytest.raises(ValueError, match="no finite fit"):
+        fit_logistic(np.c_[terms, unit * (terms[:, 1] / 3 - terms[:, 2])], y)

@@ -167,3 +167,12 @@ def test_merging_and_sampling_a_large_cohort_keep_its_rare_risks(key):
     truth = expit(-5 + 1.5 * matrix[:, 0] + 1.5 * matrix[:, 1] * matrix[:, 2])
     learner = make_learner(key).fit(matrix, rng.random(60_000) < truth)
     assert np.abs(np.log(learner.predict_proba(matrix)[:, 1] / truth)).mean() < 0.2
+
+
+def test_bins_hold_equal_shares_and_never_part_ties():
+    many = np.r_[np.arange(640), np.full(640, 1000)]
+    matrix = np.random.default_rng(0).permutation(np.c_[many, many % 3]).astype(np.float32)
+    codes, cuts = growing.binned(matrix)
+    assert np.bincount(codes[:, 0]).tolist() == [20] * 32 + [640]
+    assert cuts[1, :3].tolist() == [0.5, 1.5, np.inf]
+    np.testing.assert_array_equal(codes, (matrix[:, :, None] > cuts).sum(axis=2))

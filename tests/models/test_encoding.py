@@ -66,3 +66,8 @@ def test_distinct_rows_are_numpys_in_order_of_appearance(values, features):
     first = np.unique(matrix, axis=0, return_index=True)[1]
     np.testing.assert_array_equal(distinct, matrix[np.sort(first)])
     np.testing.assert_array_equal(distinct[group], matrix)
+
+
+def test_a_negative_zero_makes_no_row_distinct():
+    distinct, group = distinct_rows(np.array([[0.0, 1], [-0.0, 1], [1, 1]], dtype=np.float32))
+    assert (len(distinct), group.tolist()) == (2, [0, 0, 1])

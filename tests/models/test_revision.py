@@ -236,3 +236,12 @@ def test_a_model_with_three_risks_bends_at_most_once():
     equation = revise(y, pd.DataFrame({"m": risks}), pd.DataFrame(index=range(6000))).equation
     assert len(equation) <= 3
     assert equation["coefficient"].abs().max() < 5
+
+
+@pytest.mark.parametrize("rounding", [-1e-12, 0, 1e-12])
+def test_of_two_identical_terms_the_first_stays_whatever_the_rounding(rounding):
+    information = np.array([[9.0, 0, 0], [0, 4, 4], [0, 4, 4]])
+    coefficients = np.array([1, 0.5 + rounding, 0.5])
+    kept, projection = shortened(information, coefficients, allowance=0.01, most=9)
+    assert kept.tolist() == [0, 1]
+    assert projection @ coefficients == pytest.approx([1, 1])

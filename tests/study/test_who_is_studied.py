@@ -166,3 +166,10 @@ def test_init_offers_no_list_of_predictors_and_identifiers_are_refused(run, pati
     assert [line for line in draft.splitlines() if "icu_days" in line and "[" in line] == []
     with pytest.raises(ValueError, match="'serial' looks like an identifier"):
         run(patients, predictors="[age, serial]")
+
+
+@pytest.mark.parametrize("name", ["phosphate_sample", "parasite_slide"])
+def test_a_name_that_only_contains_a_word_for_a_centre_is_still_checked(name):
+    table = pd.DataFrame({name: np.arange(200) // 2, "risk": np.linspace(0.01, 0.5, 200)})
+    with pytest.raises(ValueError, match=f"patient: {name}"):
+        refuse_repeats(table, Names.of(["risk"]))

@@ -24,7 +24,7 @@ from analysis.inference.bootstrap.blocks import (
 from analysis.inference.bootstrap.lanes import PARTS, load, prefetch, store
 
 # Patients in order of risk lie scattered among the counts, so these are fetched early.
-_LOOK_AHEAD = 24
+_LOOK_AHEAD = 80
 # So many patients' counts stay in the nearest cache from one part of the lanes to the next.
 _STRETCH = 192
 

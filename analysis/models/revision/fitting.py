@@ -1,11 +1,13 @@
 """Fitting a revision to checked inputs."""
 
 from collections.abc import Collection
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from analysis.models.encoding import blocks
 from analysis.models.fitting import Outcomes
 from analysis.models.revision.averaging import Average
 from analysis.models.revision.basis import Basis, Block
@@ -22,6 +24,7 @@ FEW_TERMS, EVENTS_A_TERM, MOST_TERMS = 10, 5, 40
 ALLOWANCE = 0.0004
 INTERACTING, _EVENTS_TO_INTERACT = 5, 75
 _STEPS, _NEAR, _SETTLED = 8, 0.2, 0.03
+_ROWS_AT_ONCE = 2048
 _PILOT_SD = 0.6
 # The log-odds that a standard deviation of a bare score is expected to add.
 _SCORE_SLOPE = 0.5
@@ -59,6 +62,7 @@ def fit_revision(
     sd = np.where(is_member, 0.5, _PILOT_SD * simple.shares[1:])
     pilot = simple.matrix @ rows.mode(simple.matrix[:, 1:], mean, sd)
     strengths = _strengths(simple, pilot)
+    del simple
     if events >= _EVENTS_TO_INTERACT:
         strongest = sorted(strengths, key=strengths.__getitem__, reverse=True)[:INTERACTING]
         basis.add_interactions([line for line in strengths if line in strongest])
@@ -90,9 +94,12 @@ def _posterior(
     for step in range(_STEPS):
         risk = expit(log_odds + rows.tilt)
         variance, residual = rows.weights * risk * (1 - risk), rows.weights * (rows.y - risk)
-        weighted = matrix * np.sqrt(variance)[:, None]
+        parts = (
+            matrix[at] * np.sqrt(variance[at, None]) for at in blocks(len(risk), _ROWS_AT_ONCE)
+        )
+        information = reduce(np.add, (part.T @ part for part in parts))
         score = (variance * log_odds + residual) @ matrix
-        average = Average.of(weighted.T @ weighted, score, heads, tails)
+        average = Average.of(information, score, heads, tails)
         change = matrix @ average.mean - log_odds
         size = np.sqrt(variance @ change**2 / variance.sum())
         log_odds = log_odds + change / max(size, 1)

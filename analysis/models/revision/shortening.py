@@ -3,6 +3,8 @@
 import numpy as np
 
 _RIDGE = 1e-7
+# Terms that are alike in every row, such as two tests missed together, differ by rounding alone.
+_TIED = 1 + 1e-5
 
 
 def shortened(
@@ -12,7 +14,7 @@ def shortened(
 
     The short equation is the one whose risks are nearest to the long one's. Terms go, cheapest
     first, until the log-likelihood that is expected to be lost would pass `allowance`, and no more
-    than `most` are left. The first term is the intercept, and stays.
+    than `most` are left. Of tied terms the last goes. The first is the intercept, and stays.
 
     >>> shortened(np.eye(3), np.array([0.0, 0.1, 2.0]), allowance=0.01, most=9)[0].tolist()
     [0, 2]
@@ -22,11 +24,11 @@ def shortened(
     inverse, left = np.linalg.inv(metric), coefficients * scale
     kept = np.full(len(left), True)
     while len(places := np.flatnonzero(kept)[1:]):
-        costs = left[places] ** 2 / np.diag(inverse)[places] / 2
+        costs = left[places] ** 2 / np.abs(inverse.diagonal()[places]) / 2
         allowance -= costs.min()
         if allowance < 0 and len(places) <= most:
             break
-        kept[place := places[costs.argmin()]] = False
+        kept[place := places[costs <= _TIED * costs.min()][-1]] = False
         step = inverse[place] / inverse[place, place]
         left -= step * left[place]
         inverse -= np.outer(step, inverse[place])

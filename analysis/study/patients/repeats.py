@@ -14,9 +14,10 @@ _PATIENT_NAME = re.compile(
     r"icustay|hadm|admission|encounter)[a-z]*[\W_]?(id|no|nr|nbr|num|number|identifier|key)\W?$"
     r"|[\W_](mrn|pid)$"
 )
+CENTRE_NAME = re.compile(r"(?<!p)hosp|cent(re|er)|(?<!compo)(?<!para)site|clinic|practice|cluster")
 _GROUP_NAME = re.compile(
-    "(?<!p)hosp|(?<!para)(?<!compo)site|cent(re|er)|ward|surgeon|clinic|practi[cs]e|doctor|physician|provider|cluster|"
-    "region|facility|strat|pair|match|date|day|time|month|year"
+    f"{CENTRE_NAME.pattern}|ward|surgeon|practise|doctor|physician|provider|region|facility|"
+    "strat|pair|match|date|day|time|month|year"
 )
 _MOST_ROWS_A_PATIENT = 100
 _FEWEST_PATIENTS = 20

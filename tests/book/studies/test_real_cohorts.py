@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.linear_model import LogisticRegressionCV
 
 import analysis
 from analysis.book.evidence import cohorts, curves, peers, pooling, strategies
@@ -95,3 +96,12 @@ def test_pooling_is_a_t_interval_over_cohorts():
     interval = stats.ttest_1samp(means, 0).confidence_interval()
     assert (row.lower, row.upper) == pytest.approx(interval)
     assert (row.estimate, row.mc_error, row.cohorts, row.wins, row.worst) == (3, 1.25, 4, 3, -1)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_peer_is_tuned_as_by_scikit_learns_own_log_loss(sample):
+    weights = np.random.default_rng(0).uniform(0.2, 5, len(sample.fitting.y))
+    target = replace(sample.fitting.target, sampling_weights=weights)
+    weighted = replace(sample, fitting=replace(sample.fitting, target=target))
+    library = LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
+    assert peers.logistic_cv(weighted) == pytest.approx(peers.fitted_risks(weighted, library))
