@@ -21,6 +21,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import chdir
+from functools import partial
 from importlib.util import find_spec
 from math import log
 from pathlib import Path
@@ -30,8 +31,14 @@ HERE = Path(__file__).resolve().parent
 PYTHON = (sys.executable, "-W", "ignore")
 FUNCTIONS, SCORE = str(HERE / "functions.py"), str(HERE / "score.R")
 RUNS, SECONDS_FOR_REPEATS = 3, 4
-DATA_FILE = re.compile(r"\d+x\d+\.(?:competing\.csv|csv|xlsx)")
+DATA_FILE = re.compile(r"\d+x\d+\.(?:(?:competing\.|centres\.)?csv|xlsx)")
 EQUATION = "{intercept: -5, coefficients: {age: 0.04, x0: 0.5, x1: 0.4, sex=male: 0.2}}"
+DESIGNS = {
+    "folds": "cluster: hospital",
+    "centres": "split: {column: hospital, leave_one_out: true}",
+    "years": "split: {column: year, yearly_from: 2018}",
+    "imputed": "imputations: 20",
+}
 THREADS = ("LOKY_MAX_CPU_COUNT", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 ON_TWO_CORES = {"NUMBA_NUM_THREADS": "2"}
 ONLY_AVX2 = {
@@ -151,6 +158,8 @@ def tasks(rscript: str) -> Iterator[Task]:
         "`bayesian_update`, 200,000 × 10", function("bayesian"), 200_000, 5, other_rows=20_000
     )
 
+    yield from new_tasks()
+
     ours, loop = function("bootstrap"), Peer("scikit-learn loop", function("loop"))
     scors = Peer("`scors`, AUC alone", function("scors") if find_spec("scors") else None)
     yield Task("The bootstrap, 69,891 × 21", ours, 69_891, peer=scors, other_rows=698_910)
@@ -159,6 +168,25 @@ def tasks(rscript: str) -> Iterator[Task]:
     if platform.machine() == "x86_64":
         name = "The bootstrap, by the clock, with only AVX2 in use"
         yield Task(name, ours, 69_891, 1000, loop, True, environment=ON_TWO_CORES | ONLY_AVX2)
+
+
+def new_tasks() -> Iterator[Task]:
+    """What the earlier release could not do."""
+    new = partial(Task, is_new=True)
+    folds = Peer("Five folds of centres", riskbook("report folds{rows}.yml --out out"))
+    for name, design, peer in (
+        ("`report`, 10,000 rows, leaving out each of 45 centres", "centres", folds),
+        ("`report`, 10,000 rows, refitted in each of 5 years", "years", None),
+        ("`report`, 10,000 rows, 20 imputations", "imputed", None),
+    ):
+        command = riskbook(f"report {design}{{rows}}.yml --out out")
+        yield new(name, command, 10_000, peer=peer, other_rows=1_000)
+    monitor = riskbook("monitor model {rows}x15.csv --outcome died --date year --out out")
+    yield new("`monitor`, 1,000,000 × 15", monitor, 1_000_000, other_rows=100_000)
+    name = "`evaluate` by 45 centres, 100,000 × 5"
+    yield new(name, function("by_centre"), 100_000, other_rows=1_000_000)
+    yield new("`revise`, 20,000 × 10", function("revise"), 20_000, other_rows=2_000)
+    yield new("`cusum` and its limit, 100,000", function("cusum"), 100_000, other_rows=1_000_000)
 
 
 def run(command: Command, checkout: Path, settings: Mapping[str, str]) -> tuple[float, float]:
@@ -246,19 +274,21 @@ def installed(checkout: Path, name: str) -> Path:
 
 def prepare(before: Path, now: Path, has_studies: bool) -> None:
     """Write the study files and a saved model, and compile what the reports call."""
-    sizes = {
-        "small": (500, 6),
-        "large": (40_000, 10),
-        "many2000": (2_000, 40),
-        "many20000": (20_000, 40),
+    studies = {
+        "small": ("500x15.csv", 6, ""),
+        "large": ("40000x19.csv", 10, "split: {column: year, holdout_from: 2021}"),
+        **{f"many{rows}": (f"{rows}x49.csv", 40, "") for rows in (2_000, 20_000)},
+        **{
+            f"{name}{rows}": (f"{rows}x15.centres.csv", 6, design)
+            for name, design in DESIGNS.items()
+            for rows in (1_000, 10_000)
+        },
     }
-    for name, (rows, predictors) in sizes.items():
-        data = f"{rows}x{9 + predictors}.csv"
+    for name, (data, predictors, design) in studies.items():
         write_data((data,), now)
         Path(f"{name}.yml").write_text(
             f"data: {data}\noutcome: died\nmodels: {{m: {EQUATION}, r: {{risk: risk}}}}\n"
-            + f"predictors: [{', '.join(f'x{place}' for place in range(predictors))}]\n"
-            + "split: {column: year, holdout_from: 2021}\n" * (name == "large")
+            f"predictors: [{', '.join(f'x{place}' for place in range(predictors))}]\n{design}\n"
         )
     study = "import analysis; r = analysis.run_study('{}.yml'); r.evaluate(); "
     # Saved by the earlier release, so that both can open it.

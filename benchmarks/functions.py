@@ -22,7 +22,7 @@ import analysis
 
 Work = Callable[[], Any]
 
-MODELS, RESAMPLES, SEED = 21, 1000, 1
+MODELS, RESAMPLES, CENTRES, SEED = 21, 1000, 45, 1
 PARTS, THRESHOLD = ["auc", "f1", "mean_net_benefit", "ece", "brier"], 0.1
 # The bootstrap's peers run on so many of our resamples, and their times are scaled up.
 PEER_RESAMPLES = {"loop": 5, "scors": 128}
@@ -54,6 +54,14 @@ def with_competing(patients: pd.DataFrame) -> pd.DataFrame:
     return patients.assign(ended=patients["died"].mask(is_struck & (patients["died"] == 0), 2))
 
 
+def with_centres(patients: pd.DataFrame) -> pd.DataFrame:
+    """With 45 hospitals of unequal size, and a seventh of the ages blank."""
+    generator = np.random.default_rng(SEED)
+    hospital = generator.choice(CENTRES, len(patients), p=generator.dirichlet([3] * CENTRES))
+    age = patients["age"].mask(generator.random(len(patients)) < 1 / 7)
+    return patients.assign(hospital=[f"H{number}" for number in hospital], age=age)
+
+
 def write(name: str) -> None:
     shape, kind = name.split(".", 1)
     rows, columns = map(int, shape.split("x"))
@@ -61,7 +69,8 @@ def write(name: str) -> None:
     if kind == "xlsx":
         patients.to_excel(name, index=False)
     else:
-        patients = with_competing(patients) if kind == "competing.csv" else patients
+        if kind != "csv":
+            patients = (with_competing if kind == "competing.csv" else with_centres)(patients)
         csv.write_csv(pa.table(patients), name, csv.WriteOptions(quoting_style="none"))
 
 
@@ -96,6 +105,23 @@ def compare(rows: int) -> Work:
 def bayesian(rows: int) -> Work:
     patients = cohort(rows, 10)
     return partial(analysis.bayesian_update, patients.filter(regex="^x"), patients["died"])
+
+
+def by_centre(rows: int) -> Work:
+    patients = with_centres(cohort(rows, 6))
+    return partial(analysis.evaluate, patients["died"], powers(patients), by=patients["hospital"])
+
+
+def revise(rows: int) -> Work:
+    patients = cohort(rows, 10)
+    return partial(
+        analysis.revise, patients["died"], patients[["risk"]], patients.filter(regex="^x")
+    )
+
+
+def cusum(rows: int) -> Work:
+    patients = cohort(rows, 6)
+    return partial(analysis.cusum, patients["died"], patients["risk"])
 
 
 def holdout(rows: int) -> tuple[np.ndarray, pd.DataFrame]:
@@ -176,10 +202,9 @@ def scors(rows: int) -> Work:
     return work
 
 
-WORK: dict[str, Callable[[int], Work]] = {
-    function.__name__: function
-    for function in (censored, curve, youden, compare, bayesian, bootstrap, loop, scors)
-} | {"competing": partial(censored, outcome="ended", competing=2)}
+_OURS = censored, curve, youden, compare, bayesian, by_centre, revise, cusum, bootstrap
+WORK: dict[str, Callable[[int], Work]] = {one.__name__: one for one in (*_OURS, loop, scors)}
+WORK["competing"] = partial(censored, outcome="ended", competing=2)
 
 
 def time_second_call(name: str, rows: str) -> None:
