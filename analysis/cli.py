@@ -17,7 +17,7 @@ from analysis.report.render.pages import BuildError
 from analysis.resources import DEFAULT_SEED
 
 MISTAKE_STATUS = 2
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000
 
 app = typer.Typer(
     help="Validate, update, combine and compare clinical risk models.",
@@ -107,9 +107,11 @@ def evaluate(
     from analysis.inference.bootstrap.measuring import only_once
     from analysis.reading.tables import read_cells
     from analysis.report.render import terminal
-    from analysis.study.patients.measured import evaluation_inputs
+    from analysis.study.patients.measured import evaluation_inputs, needed
 
-    cells = read_cells(file, sheet, encoding)
+    cells = read_cells(
+        file, sheet, encoding, needed(outcome, *risk, time, cluster, patient=patient)
+    )
     y, risks, design = evaluation_inputs(
         cells, outcome, risk, event, competing or [], percent, time, cluster, patient
     )

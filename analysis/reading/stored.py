@@ -21,6 +21,11 @@ class Annotations(dict):
         return self
 
 
+def every_column(cells: pd.DataFrame) -> pd.DataFrame:
+    """The same rows, with any columns that were left unread."""
+    return cells.attrs["unread"]["read"]() if "unread" in cells.attrs else cells
+
+
 def as_text(cells: pd.Series) -> pa.Array:
     """Each cell spelt in full, with no digit added or lost. Blanks are null."""
     array = _array(cells)
@@ -88,7 +93,7 @@ def _array(cells: pd.Series) -> pa.Array | None:
     except (pa.ArrowException, TypeError):
         return _array(cells.astype(object))
     if isinstance(array, pa.ChunkedArray):
-        array = (array.cast(TEXT) if array.type == pa.string() else array).combine_chunks()
+        array = array.combine_chunks()
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if array.type in (TEXT, pa.string()):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.columns import normalise
-from analysis.reading.delimited import read_delimited
+from analysis.reading.delimited import Choice, read_delimited
 from analysis.reading.limits import check_size
 from analysis.reading.packaged import read_labelled, read_parquet
 from analysis.reading.typed import DecimalMarks, typed
@@ -27,19 +27,23 @@ OTHER_FORMATS = (".zip", ".xz", ".7z", ".ods", ".xlsb", ".numbers", ".rds", ".rd
 
 
 def read_cells(
-    path: str | Path, sheet: str | None = None, encoding: str | None = None
+    path: str | Path,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    choose: Choice | None = None,
 ) -> pd.DataFrame:
     """The names and cells of a CSV, TSV, Excel, Stata, SPSS or Parquet file, exactly as they are.
 
     An unknown extension means delimited text, which may be compressed. The index is each row's
-    number as the user sees it in a spreadsheet, so that messages can point to it.
+    number as the user sees it in a spreadsheet, so that messages can point to it. Of a long text
+    file, only the columns that `choose` picks may be read; `every_column` then gives the rest.
     """
     path = Path(path)
     if not path.is_file():
         raise ValueError(f"There is no file {str(path)!r}.")
     check_size(size=path.stat().st_size)
     try:
-        return _read(path, sheet, encoding)
+        return _read(path, sheet, encoding, choose)
     except MemoryError:
         raise
     # Each format's library has its own exceptions for a damaged file.
@@ -48,7 +52,9 @@ def read_cells(
         raise ValueError(f"Cannot read {path.name!r}. {cause}") from error
 
 
-def _read(path: Path, sheet: str | None, encoding: str | None) -> pd.DataFrame:
+def _read(
+    path: Path, sheet: str | None, encoding: str | None, choose: Choice | None
+) -> pd.DataFrame:
     if not path.stat().st_size:
         raise ValueError("The file is empty.")
     extension = path.suffix.lower()
@@ -61,7 +67,7 @@ def _read(path: Path, sheet: str | None, encoding: str | None) -> pd.DataFrame:
         raise ValueError("It is not a workbook, so has no sheets. Leave out --sheet or `sheet:`.")
     if reader is read_parquet:
         return read_parquet(path)
-    return read_labelled(path, encoding) if reader else read_delimited(path, encoding)
+    return read_labelled(path, encoding) if reader else read_delimited(path, encoding, choose)
 
 
 def interpret(cells: pd.DataFrame, only: Iterable[str] | None = None) -> pd.DataFrame:

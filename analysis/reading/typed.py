@@ -15,6 +15,7 @@ from analysis.reading.stored import (
     TEXT,
     as_text,
     cell_ends,
+    every_column,
     may_hold,
     numbers_and_text,
 )
@@ -45,7 +46,7 @@ class DecimalMarks:
         return self._is_shown(".")
 
     def _is_shown(self, mark: str) -> bool:
-        texts = (numbers_and_text(cells)[1] for _, cells in self._cells.items())
+        texts = (numbers_and_text(cells)[1] for _, cells in every_column(self._cells).items())
         return any(
             values.decimal_marks(_tidied(text.unique())) == {mark}
             for text in texts

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.columns import Names, normalise
+from analysis.reading.stored import every_column
+from analysis.reading.values import tidy
 from analysis.resources import DEFAULT_SEED
 
 _PATIENT_NAME = re.compile(
@@ -19,7 +21,7 @@ _GROUP_NAME = re.compile(
     f"{CENTRE_NAME.pattern}|ward|surgeon|practise|doctor|physician|provider|region|facility|"
     "strat|pair|match|date|day|time|month|year"
 )
-_MOST_ROWS_A_PATIENT = 100
+_MOST_ROWS_A_PATIENT, _MOST_EVEN = 100, 20
 _FEWEST_PATIENTS = 20
 _COMPARED_COLUMNS = 50
 # So many rows of a longer table are enough to tell what could not name patients.
@@ -28,18 +30,13 @@ _SAMPLED_ROWS, _SAMPLED_VALUES = 20_000, 5_000
 
 def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> None:
     """Stop if a column that the study does not use seems to name patients, and repeats."""
-    whole = np.flatnonzero(~_have_fractions(frame)).tolist()
     is_long = len(frame) > _SAMPLED_ROWS
     if is_long:
         drawn = np.random.default_rng(DEFAULT_SEED).choice(len(frame), _SAMPLED_ROWS, replace=False)
         sample = np.sort(drawn)
-    for place in sorted(whole, key=lambda place: not names_patients(frame.columns[place])):
+    for place in _suspects(frame, used):
         name, values = frame.columns[place], frame.iloc[:, place]
-        if name in used or values.dtype.kind in "Mb":
-            continue
         is_named = names_patients(name)
-        if not is_named and _GROUP_NAME.search(normalise(name)):
-            continue
         if is_long and values.take(sample).nunique() < len(sample) / _MOST_ROWS_A_PATIENT / 2:
             continue
         sizes = values.value_counts()
@@ -47,8 +44,7 @@ def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> N
         fewest = max(3 if is_named else _FEWEST_PATIENTS, len(frame) / _MOST_ROWS_A_PATIENT)
         if not repeats or len(sizes) < fewest:
             continue
-        may_name = place == 0 or str(name).casefold().endswith("id")
-        if is_named or _are_even(sizes) or (may_name and _rows_agree(frame, place)):
+        if is_named or _are_even(sizes) or (_may_name(frame, place) and _rows_agree(frame, values)):
             raise ValueError(
                 f"In {repeats:,} of the rows, {name!r} repeats an earlier value. If such rows are "
                 f"one patient's, give `{key} {name}`. If every row is a different patient, "
@@ -68,6 +64,22 @@ def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> N
         )
 
 
+def worth_reading(top: pd.DataFrame, used: Names) -> list[int]:
+    """The `used` columns, and any that `refuse_repeats` might stop at, going by their `top`."""
+    if not used.known <= Names.of(top).known:
+        # The message about a missing column suggests one of the others.
+        return list(range(top.shape[1]))
+    places = [place for place, name in enumerate(top) if name in used]
+    for place in _suspects(top, used):
+        counts = top.iloc[:, place].value_counts()
+        is_varied = (
+            2 * _MOST_EVEN * len(counts) >= counts[tidy(counts.index.to_series()).notna()].sum()
+        )
+        if is_varied or _may_name(top, place) or names_patients(top.columns[place]):
+            places.append(place)
+    return places
+
+
 def names_patients(name: object) -> bool:
     """Whether a column's name says that it tells patients apart.
 
@@ -75,6 +87,25 @@ def names_patients(name: object) -> bool:
     (True, False, False)
     """
     return bool(_PATIENT_NAME.search(normalise(name)))
+
+
+def _suspects(frame: pd.DataFrame, used: Names) -> list[int]:
+    """The unused columns that could name patients, with those that say so first."""
+    named: list[int] = []
+    others: list[int] = []
+    for place in np.flatnonzero(~_have_fractions(frame)).tolist():
+        name = frame.columns[place]
+        if name in used or frame.iloc[:, place].dtype.kind in "Mb":
+            continue
+        if names_patients(name):
+            named.append(place)
+        elif not _GROUP_NAME.search(normalise(name)):
+            others.append(place)
+    return named + others
+
+
+def _may_name(frame: pd.DataFrame, place: int) -> bool:
+    return place == 0 or str(frame.columns[place]).casefold().endswith("id")
 
 
 def _have_fractions(frame: pd.DataFrame) -> np.ndarray:
@@ -86,19 +117,19 @@ def _have_fractions(frame: pd.DataFrame) -> np.ndarray:
 def _are_even(sizes: pd.Series) -> bool:
     """Whether nearly every value is repeated equally often, which chance never brings about."""
     usual = sizes.mode().iloc[0]
-    return 1 < usual <= 20 and (sizes % usual == 0).mean() > 0.9
+    return 1 < usual <= _MOST_EVEN and (sizes % usual == 0).mean() > 0.9
 
 
-def _rows_agree(frame: pd.DataFrame, place: int) -> bool:
+def _rows_agree(frame: pd.DataFrame, values: pd.Series) -> bool:
     """Whether rows that share a value also share two things that strangers seldom would."""
-    group = pd.factorize(frame.iloc[:, place])[0]
+    group = pd.factorize(values)[0]
     order = np.argsort(group, kind="stable")
     is_pair = (np.diff(group[order]) == 0) & (group[order[1:]] >= 0)
     if is_pair.sum() < 5 or group.max() < len(frame) / 20:
         return False
     luck = 0.0
-    for other in np.setdiff1d(np.arange(min(frame.shape[1], _COMPARED_COLUMNS)), [place]):
-        codes = pd.factorize(frame.iloc[:, other], use_na_sentinel=False)[0]
+    for _, other in every_column(frame).iloc[:, :_COMPARED_COLUMNS].items():
+        codes = pd.factorize(other, use_na_sentinel=False)[0]
         is_copy = len(pd.unique(codes * (group.max() + 2) + group)) == codes.max() + 1
         if not is_copy and np.mean(np.diff(codes[order])[is_pair] == 0) > 0.95:
             luck += np.log(np.sum((np.bincount(codes) / len(codes)) ** 2))

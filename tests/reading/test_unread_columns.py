@@ -1,0 +1,99 @@
+"""`evaluate` leaves most of a long file unread, and must answer as if it had read it all."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.cli import main
+from analysis.reading import delimited
+from analysis.reading.stored import every_column
+from analysis.reading.tables import read_cells
+from analysis.study.patients.measured import needed
+
+ROWS = 3000
+
+
+def patients():
+    generator = np.random.default_rng(0)
+    risk = generator.beta(1, 4, ROWS).round(4)
+    columns = {
+        "age": generator.integers(30, 90, ROWS),
+        "smoker": generator.choice(["yes", "no"], ROWS),
+        "height": generator.normal(1.7, 0.1, ROWS).round(2),
+        "weight": generator.normal(80, 9, ROWS).round(1),
+        "risk": risk,
+        "died": generator.binomial(1, risk),
+        "note": "none",
+    }
+    return pd.DataFrame(columns).astype("str")
+
+
+def text(table, **options):
+    return table.to_csv(index=False, lineterminator="\n", **options)
+
+
+def with_row(place, row):
+    lines = text(patients()).splitlines(keepends=True)
+    lines.insert(place, row + "\n")
+    return "".join(lines)
+
+
+def seen_again():
+    """Only the unread measurements show that the first column names patients."""
+    table = patients().assign(age=np.arange(ROWS)).rename(columns={"age": "key"})
+    return text(pd.concat([table, table[:300]]))
+
+
+def with_decimal_commas():
+    """Only the unread heights show what the comma in the times means."""
+    table = patients().assign(years=[f"{1 + row % 9},{row % 1000:03}" for row in range(ROWS)])
+    table["risk"] = (100 * table["risk"].astype(float)).round().clip(1).astype(int).astype("str")
+    table["risk"] += "%"
+    table["height"] = table["height"].str.replace(".", ",")
+    return text(
+        table.assign(weight=80, height=table["height"].mask(table.index < 2000, "2")), sep=";"
+    )
+
+
+def late_numbers():
+    return np.where(np.arange(ROWS) < 1000, "NA", (np.arange(ROWS) // 2).astype(str))
+
+
+FILES = {
+    "plain": (lambda: text(patients()), "AUC"),
+    "quoted, with no last newline": (lambda: text(patients(), quoting=1)[:-1], "AUC"),
+    "a title": (lambda: "Audit\n\n" + text(patients()), "AUC"),
+    "an empty row": (lambda: with_row(2500, ",,,,,,"), "AUC"),
+    "a note of two lines": (lambda: with_row(2500, '50,no,1.7,80.5,0.1,0,"a\nb"'), "AUC"),
+    "filled only where unread": (lambda: with_row(2500, ",no,1.7,80.5,,,"), "row 2501"),
+    "a short row": (lambda: with_row(2500, "50,no"), "Row 2501 has 2 values"),
+    "an open quote": (lambda: with_row(2990, '50,no,1.7,80.5,0.1,0,"a'), "opens a quote"),
+    "a total": (lambda: with_row(ROWS + 1, ",Total,,,0.2,1,"), "looks like a summary"),
+    "units": (lambda: with_row(1, ",,m,kg,0-1,,"), "looks like units"),
+    "a slip in a name": (lambda: text(patients()).replace("risk", "risks"), "mean 'risks'"),
+    "pairs": (lambda: text(patients().assign(note=np.arange(ROWS) // 2)), "--patient note"),
+    "late pairs": (lambda: text(patients().assign(note=late_numbers())), "--patient note"),
+    "a few seen again": (seen_again, "--patient key"),
+    "decimal commas": (with_decimal_commas, "AUC"),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_answer_is_that_of_the_whole_file(name, tmp_path, monkeypatch, capsys):
+    write, expected = FILES[name]
+    (path := tmp_path / "a.csv").write_text(write())
+    command = ["evaluate", str(path), "--outcome", "died", "--risk", "risk", "--metric", "auc"]
+    command += ["--time", "years", "--horizon", "5"] * (name == "decimal commas")
+    whole = main(command), *capsys.readouterr()
+    monkeypatch.setattr(delimited, "SMALL_BLOCK_BYTES", 20_000)
+    assert (main(command), *capsys.readouterr()) == whole
+    assert expected in whole[1] + whole[2]
+
+
+@pytest.mark.parametrize("name", ["plain", "quoted, with no last newline", "a title"])
+def test_only_the_first_column_and_the_used_are_read(name, tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text(FILES[name][0]())
+    monkeypatch.setattr(delimited, "SMALL_BLOCK_BYTES", 20_000)
+    cells = read_cells(path, choose=needed("Died", "risk", None, patient="none"))
+    assert list(cells) == ["age", "risk", "died"]
+    pd.testing.assert_frame_equal(every_column(cells), read_cells(path))
