@@ -4,9 +4,9 @@
     python benchmarks/commands.py --before ../released
 
 Each task runs in a fresh process, on simulated patients. A command's time includes starting Python;
-a function's is that of its second call. Short tasks run up to three times, and the best counts.
-R with riskRegression, and scors, are timed if they are installed. The largest files need 6 GB of
-memory.
+a function's is that of its second call. A row's runs take turns, for five rounds or until 40
+seconds have passed, and each one's best counts. R with riskRegression, and scors, are timed if they
+are installed. The largest files need 6 GB of memory.
 """
 
 import argparse
@@ -30,7 +30,7 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 PYTHON = (sys.executable, "-W", "ignore")
 FUNCTIONS, SCORE = str(HERE / "functions.py"), str(HERE / "score.R")
-RUNS, SECONDS_FOR_REPEATS = 3, 4
+ROUNDS, SECONDS_FOR_REPEATS = 5, 40
 DATA_FILE = re.compile(r"\d+x\d+\.(?:(?:competing\.|centres\.)?csv|xlsx)")
 EQUATION = "{intercept: -5, coefficients: {age: 0.04, x0: 0.5, x1: 0.4, sex=male: 0.2}}"
 DESIGNS = {
@@ -62,6 +62,8 @@ HEADINGS = (
 )
 
 Command = tuple[str, ...]
+# A command, the checkout that it runs in, and its number of patients.
+Run = tuple[Command, Path, int]
 
 
 class Peer(NamedTuple):
@@ -207,15 +209,20 @@ def run(command: Command, checkout: Path, settings: Mapping[str, str]) -> tuple[
     return seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 
-def best(task: Task, command: Command, checkout: Path, rows: int) -> tuple[float, float]:
-    command = tuple(part.replace("{rows}", str(rows)) for part in command)
-    write_data(command, checkout)
-    found: list[tuple[float, float]] = []
+def best(task: Task, runs: Mapping[str, Run]) -> dict[str, tuple[float, float]]:
+    """Each one's least seconds and GB. They take turns, since a machine's speed drifts."""
+    found: dict[str, list[tuple[float, float]]] = {name: [] for name in runs}
+    commands = {}
+    for name, (template, checkout, rows) in runs.items():
+        commands[name] = tuple(part.replace("{rows}", str(rows)) for part in template), checkout
+        write_data(*commands[name])
     stop = time.monotonic() + SECONDS_FOR_REPEATS
-    while not found or (len(found) < RUNS and time.monotonic() < stop):
-        found.append(run(command, checkout, task.environment))
-    seconds, peaks = zip(*found, strict=True)
-    return min(seconds), min(peaks)
+    for _ in range(ROUNDS):
+        for name, (command, checkout) in commands.items():
+            found[name].append(run(command, checkout, task.environment))
+        if time.monotonic() > stop:
+            break
+    return {name: tuple(map(min, zip(*own, strict=True))) for name, own in found.items()}
 
 
 def write_data(command: Command, checkout: Path) -> None:
@@ -229,7 +236,15 @@ def write_data(command: Command, checkout: Path) -> None:
 
 
 def row(task: Task, before: Path, now: Path) -> list[str]:
-    new, peak = best(task, task.command, now, task.rows)
+    runs = {"now": (task.command, now, task.rows)}
+    if not task.is_new:
+        runs["before"] = task.command, before, task.rows
+    if task.peer and task.peer.command:
+        runs["peer"] = task.peer.command, now, task.rows
+    if task.other_rows:
+        runs["other"] = task.command, now, task.other_rows
+    found = best(task, runs)
+    new, peak = found["now"]
     cells = dict.fromkeys(HEADINGS, "") | {
         "Work": task.name,
         "Now": figure(new),
@@ -237,7 +252,7 @@ def row(task: Task, before: Path, now: Path) -> list[str]:
     }
     gain = None
     if not task.is_new:
-        old, peak = best(task, task.command, before, task.rows)
+        old, peak = found["before"]
         gain = None if task.beats_peer else old / new
         cells |= {
             "Before": figure(old),
@@ -245,7 +260,7 @@ def row(task: Task, before: Path, now: Path) -> list[str]:
             "GB before": f"{peak:.2f}",
         }
     if task.peer and task.peer.command:
-        seconds, _ = best(task, task.peer.command, now, task.rows)
+        seconds, _ = found["peer"]
         gain = seconds / new if task.beats_peer else gain
         cells["Peer"] = f"{task.peer.name}: {figure(seconds)} ({figure(seconds / new, 2)}×)"
     elif task.peer:
@@ -254,7 +269,7 @@ def row(task: Task, before: Path, now: Path) -> list[str]:
         verdict = "not judged" if gain is None else "met" if gain >= task.target else "missed"
         cells["Target"] = f"{task.target:,}×{' the peer' * task.beats_peer}: {verdict}"
     if task.other_rows:
-        other, _ = best(task, task.command, now, task.other_rows)
+        other, _ = found["other"]
         (few, short), (many, long) = sorted([(task.rows, new), (task.other_rows, other)])
         cells["Growth"] = f"{long / short:.1f} ({many * log(many) / (few * log(few)):.1f})"
     return list(cells.values())

@@ -40,8 +40,9 @@ class Resampler:
             self._drawn_unit[np.argsort(sample.y, kind="stable")] = rows
             self._strata = np.bincount(sample.y).tolist()
         if spread.bundles:
-            dealt = np.random.default_rng([spread.seed, 0, 1]).permutation(self._strata[0])
-            self._drawn_unit = (dealt.astype(np.uint32) % spread.bundles)[self._drawn_unit]
+            dealt = np.resize(np.arange(spread.bundles, dtype=np.uint16), self._strata[0])
+            np.random.default_rng([spread.seed, 0, 1]).shuffle(dealt)
+            self._drawn_unit = dealt.take(self._drawn_unit).astype(np.uint32)
             self._strata = [spread.bundles]
         self._reweights = sample.follow_up is not None or (
             sample.prevalence is not None

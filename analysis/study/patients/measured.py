@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.columns import NONE, Names, normalise
+from analysis.columns import NONE, Names, matching, normalise
 from analysis.reading.delimited import Choice
 from analysis.reading.described.codes import refuse_ticks
 from analysis.reading.described.column import Column
@@ -39,7 +39,9 @@ def evaluation_inputs(
     table = Typed.read(cells, columns)
     scored = Typed.read(cells, dict.fromkeys(risks, Column(is_risk=True, percent=percent)))
     if patient is None and not names_patients(cluster):
-        refuse_repeats(cells, Names.of([*columns, *risks, *others]), "--patient")
+        # Numbers are quicker to compare than their text.
+        read = {cells.columns[matching(cells, name)[0]]: scored[name] for name in risks}
+        refuse_repeats(cells.assign(**read), Names.of([*columns, *risks, *others]), "--patient")
     refuse_ticks(table[outcome])
     y, shown = as_shown(table, outcome, [event] if event else [])
     competing = [as_shown(table, outcome, [label])[1][0] for label in competing]
