@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.reading.stored import as_text
@@ -57,8 +58,8 @@ def _words(row: Sequence[str]) -> int:
 
 def is_filled(cells: pd.Series) -> np.ndarray:
     """Which cells hold anything but spaces."""
-    text = as_text(cells)
-    is_empty = pc.or_(pc.equal(text, ""), pc.utf8_is_space(text))
+    text = pa.array(cells.array) if cells.dtype == "str" else as_text(cells)
+    is_empty = pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text))
     return ~is_empty.fill_null(True).to_numpy(zero_copy_only=False)
 
 

@@ -14,6 +14,8 @@ POWERS = 10
 # The rows of the sums.
 CASES, CONTROLS, EXPECTED, CONCORDANT, SQUARED_ERROR, LOSS, CASE_LOG_ODDS = range(7)
 CACHE_LINE = 64
+# So many patients' intermediate values stay in the processor's cache.
+_ROWS_AT_ONCE = 2**15
 
 
 class Patients(NamedTuple):
@@ -34,20 +36,17 @@ class Table:
     """
 
     def __init__(self, patients: Patients, stops: np.ndarray, units: int) -> None:
-        unit, is_case, weights, risks, _, losses = patients
-        stretches = len(stops) - 1
-        cases = weights * is_case
-        by_stretch = cases, weights - cases, weights * risks
-        overall = np.square(errors := is_case - risks, out=errors), losses
-        if units == 1:
-            parts = [np.add.reduceat(part, stops[:-1]) for part in by_stretch]
-            parts += [np.einsum("i,i->", weights, part)[None] for part in overall]
-        else:
-            cell = np.repeat(np.arange(stretches) * units, np.diff(stops)) + unit
-            parts = [np.bincount(cell, part, stretches * units) for part in by_stretch]
-            unit = unit.astype(np.intp)
-            parts += [np.bincount(unit, weights * part, units) for part in overall]
-        self._parts = np.concatenate(parts).reshape(-1, units)
+        by_stretch, overall = np.zeros((3, (len(stops) - 1) * units)), np.zeros((2, units))
+        for start in range(0, len(patients.unit), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            unit, is_case, weights, risks, _, losses = (column[rows] for column in patients)
+            cases, errors = weights * is_case, (is_case - risks) ** 2
+            sizes = np.diff(stops.clip(start, start + len(unit)))
+            _add_by_cell(by_stretch, (cases, weights - cases, weights * risks), sizes, unit)
+            _add_by_cell(
+                overall, (weights * errors, weights * losses), sizes.sum(keepdims=True), unit
+            )
+        self._parts = np.vstack([by_stretch.reshape(-1, units), overall])
 
     def walk(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `kernel.walk`, for any number of lanes."""
@@ -57,6 +56,18 @@ class Table:
         totals = np.full((CASE_LOG_ODDS + 1, lanes), np.nan)
         totals[:CONCORDANT], totals[[SQUARED_ERROR, LOSS]] = at_stops[-1], sums[-2:]
         return totals, at_stops
+
+
+def _add_by_cell(sums: np.ndarray, parts: Any, sizes: np.ndarray, unit: np.ndarray) -> None:
+    """Add each of `parts` to its row of `sums`, by unit within stretches of these `sizes`."""
+    units, held = sums.shape[1] // len(sizes), sizes.nonzero()[0]
+    if units == 1:
+        starts = (sizes.cumsum() - sizes)[held]
+        sums[:, held] += [np.add.reduceat(part, starts) for part in parts]
+        return
+    cell = np.repeat((held - held[0]) * units, sizes[held]) + unit
+    first, stop = held[0] * units, (held[-1] + 1) * units
+    sums[:, first:stop] += [np.bincount(cell, part, stop - first) for part in parts]
 
 
 def count_draws(counts: np.ndarray, bits: np.ndarray, totals: np.ndarray) -> None:

@@ -56,8 +56,7 @@ class RankedModel:
         self._sample, self._risks, self._request = sample, risks, request
         self._one_patient = 1.0 if sample.weights is None else float(sample.weights.mean())
         known = slice(None) if sample.follow_up is None else ~sample.is_censored
-        order, self._halved = _order(is_case := sample.y[known] == 1, risks[known])
-        ranked, is_case = risks[known].take(order), is_case.take(order)
+        order, ranked, is_case, self._halved = _sorted(sample.y[known] == 1, risks[known])
         rows = order if sample.follow_up is None else np.flatnonzero(~sample.is_censored)[order]
         self._rows = rows.astype(np.uint32)
         # The kernel reads a value for every patient, but only these measures use it.
@@ -200,7 +199,8 @@ class RankedModel:
             return np.unique(np.append(0, ranked.searchsorted(bounds, side="right")))
         if not self.rebins:
             # The rule of `kernel.quantile_gaps`.
-            running = np.cumsum(self._ranked(self._sample.row_weights))
+            weights = self._ranked(self._sample.row_weights)
+            running = weights.cumsum(out=weights)
             shares = np.arange(1, request.ece_bins) / request.ece_bins * (1 + 1e-11)
             last = running[:-1].searchsorted((running[-1] - self._one_patient) * shares, "right")
             return np.unique([0, *ranked.searchsorted(ranked[last], "right"), len(ranked)])
@@ -210,28 +210,37 @@ class RankedModel:
         return np.append(first, after[after > first + 1])
 
 
-def _order(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows in order of risk, and the places among them that count half.
+def _sorted(y: np.ndarray, risks: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Rows in order of risk, their risks and outcomes, and the places of those that count half.
 
     A case tied with controls appears twice at half weight, before and after them, so the
     kernel counts such pairs half without knowing of ties.
     """
     order = np.argsort(risks)
-    ranked = risks.take(order)
+    ranked, is_case = risks.take(order), y.take(order)
     if (ranked[1:] > ranked[:-1]).all():
-        return order, np.empty(0, dtype=np.uint32)
-    is_case = y.take(order)
+        return order, ranked, is_case, np.empty(0, dtype=np.uint32)
     cases, controls = np.flatnonzero(is_case), np.flatnonzero(~is_case)
-    control_risks = ranked[controls]
-    below, level = (control_risks.searchsorted(ranked[cases], side) for side in ("left", "right"))
+    # Each run of tied cases is looked up once.
+    case_risks, control_risks = ranked.take(cases), ranked.take(controls)
+    starts = np.flatnonzero(np.diff(case_risks, prepend=-1))
+    below, level = (
+        control_risks.searchsorted(case_risks[starts], side).repeat(
+            np.diff(starts, append=len(cases))
+        )
+        for side in ("left", "right")
+    )
     is_tied = level > below
     # Among cases between the same two controls, the lower risk stays first.
     twice = np.concatenate([np.flatnonzero(is_tied), np.arange(len(cases))])
-    places = np.concatenate([below[is_tied], level])
-    by_risk = np.argsort(ranked[cases[twice]], kind="stable")
-    twice, places = twice[by_risk], places[by_risk]
-    halved = (places + np.arange(len(places)))[is_tied[twice]]
-    return np.insert(order[controls], places, order[cases[twice]]), halved.astype(np.uint32)
+    by_risk = np.argsort(case_risks[twice], kind="stable")
+    twice = twice[by_risk]
+    places = np.concatenate([below[is_tied], level])[by_risk] + np.arange(len(twice))
+    is_case = np.zeros(len(controls) + len(twice), dtype=bool)
+    is_case[places] = True
+    moved = np.empty(len(is_case), dtype=np.intp)
+    moved[places], moved[~is_case] = cases[twice], controls
+    return order.take(moved), ranked.take(moved), is_case, places[is_tied[twice]].astype(np.uint32)
 
 
 def _losses(is_case: np.ndarray, risks: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ _MOST_ROWS_A_PATIENT, _MOST_EVEN = 100, 20
 _FEWEST_PATIENTS = 20
 _COMPARED_COLUMNS = 50
 # So many rows of a longer table are enough to tell what could not name patients.
-_SAMPLED_ROWS, _SAMPLED_VALUES = 20_000, 5_000
+_SAMPLED_ROWS, _SAMPLED_VALUES = 20_000, 1_000
 
 
 def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> None:
@@ -53,9 +53,9 @@ def refuse_repeats(frame: pd.DataFrame, used: Names, key: str = "patient:") -> N
     rows = frame.loc[:, [name in used for name in frame]]
     if is_long and rows.shape[1]:
         # Copies agree in every column, so some values of the most varied one keep them together.
-        codes, distinct = pd.factorize(rows.iloc[:, rows.take(sample).nunique().argmax()])
-        is_kept = np.arange(len(distinct) + 1) % max(len(distinct) // _SAMPLED_VALUES, 1) == 0
-        rows = rows.take(np.flatnonzero(is_kept[codes]))
+        variety = rows.take(sample).nunique()
+        keys = pd.util.hash_pandas_object(rows.iloc[:, variety.argmax()], index=False).to_numpy()
+        rows = rows[keys <= 2.0**64 * _SAMPLED_VALUES / max(variety.max(), 1)]
     sizes = pd.util.hash_pandas_object(rows, index=False).value_counts(sort=False)
     if len(sizes) >= 2 * _FEWEST_PATIENTS and _are_even(sizes):
         raise ValueError(
@@ -71,10 +71,9 @@ def worth_reading(top: pd.DataFrame, used: Names) -> list[int]:
         return list(range(top.shape[1]))
     places = [place for place, name in enumerate(top) if name in used]
     for place in _suspects(top, used):
-        counts = top.iloc[:, place].value_counts()
-        is_varied = (
-            2 * _MOST_EVEN * len(counts) >= counts[tidy(counts.index.to_series()).notna()].sum()
-        )
+        counts = top.iloc[:, place].value_counts(sort=False)
+        filled = counts[tidy(counts.index.to_series()).notna()].sum()
+        is_varied = filled <= 2 * _MOST_EVEN * len(counts)
         if is_varied or _may_name(top, place) or names_patients(top.columns[place]):
             places.append(place)
     return places
