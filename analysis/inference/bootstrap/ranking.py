@@ -140,7 +140,7 @@ class RankedModel:
     @cached_property
     def sums(self) -> Sums:
         """Those of the sample itself."""
-        sample, everyone_once = self._sample, np.ones((1, LANES), dtype=np.uint8)
+        sample, everyone_once = self._sample, np.ones((1, LANES if self.rebins else 1), np.uint8)
         is_case, *values = self._columns
         unit = np.zeros(len(is_case), np.uint32)
         patients = Patients(unit, is_case, self._ranked(sample.row_weights), *values)

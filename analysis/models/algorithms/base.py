@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from analysis.inputs import checked_target
-from analysis.models.bayes.posterior import Posterior, whole_patients
+from analysis.models.bayes.posterior import Posterior, softplus, whole_patients
 from analysis.models.encoding import Encoding, Preparation, distinct_rows, learn
 from analysis.models.frozen import parts as frozen
 from analysis.models.frozen.parts import Model
@@ -69,7 +69,7 @@ class Rows:
 
     def loss(self, log_odds: np.ndarray, chosen: np.ndarray) -> float:
         """The summed log loss of `log_odds`, which are for the `chosen` rows."""
-        return float(self.weights[chosen] @ np.logaddexp(0, (1 - 2 * self.y[chosen]) * log_odds))
+        return float(self.weights[chosen] @ softplus((1 - 2 * self.y[chosen]) * log_odds))
 
 
 class Learner(ClassifierMixin, BaseEstimator):

@@ -38,7 +38,7 @@ class Posterior:
             terms = self._terms(rows)
             for batch in blocks(len(points), _CELLS // len(terms)):
                 z = self._log_odds(points[batch], terms, rows)
-                density[batch] += z @ self.events[rows] - _softplus(z) @ self.totals[rows]
+                density[batch] += z @ self.events[rows] - softplus(z) @ self.totals[rows]
         return density
 
     def gradient(self, points: np.ndarray) -> np.ndarray:
@@ -110,10 +110,10 @@ class Posterior:
         for rows in blocks(len(self.matrix)):
             terms, events, totals = self._terms(rows), self.events[rows], self.totals[rows]
             z = self._log_odds(point[None], terms, rows)[0]
-            softplus = _softplus(z)
-            risks = np.exp(z - softplus)
-            density += z @ events - softplus @ totals
-            residuals, weights = events - risks * totals, totals * risks * np.exp(-softplus)
+            losses = softplus(z)
+            risks = np.exp(z - losses)
+            density += z @ events - losses @ totals
+            residuals, weights = events - risks * totals, totals * risks * np.exp(-losses)
             gradient += np.r_[residuals.sum(), residuals @ terms]
             information[0] += np.r_[weights.sum(), weights @ terms]
             scaled = terms * np.sqrt(weights)[:, None]
@@ -158,7 +158,7 @@ def _advance(point: np.ndarray, here: tuple) -> tuple[np.ndarray, np.ndarray | N
     return step, point + step if step @ gradient < _TOLERANCE else None
 
 
-def _softplus(z: np.ndarray) -> np.ndarray:
+def softplus(z: np.ndarray) -> np.ndarray:
     """log(1 + exp(z)), several times faster than `np.logaddexp`."""
     if z.max() > 700:
         return np.logaddexp(0, z)

@@ -73,7 +73,7 @@ class Average:
         apart = self.means - self.mean
         total = self.weights * apart.T @ apart
         for at in np.flatnonzero(self._matters):
-            (root,) = _inverse_roots(self.information, self.tails.matched[[at]])
+            (root,) = _inverse_roots(self.information, self.tails.matched[at, None])
             through_head = self.carried[at] @ self.spreads[at] @ self.carried[at].T
             total += self.weights[at] * (root.T @ root + through_head)
         return total

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from analysis.models.bayes.posterior import softplus
 from analysis.models.encoding import blocks
 from analysis.models.fitting import Outcomes
 from analysis.models.revision.averaging import Average
@@ -116,7 +117,7 @@ def _short(
     count = len(design.terms)
     mean, information = average.mean[:count], average.information[:count, :count]
     log_odds = matrix @ average.mean + rows.tilt
-    allowance = ALLOWANCE * rows.weights @ np.logaddexp(0, (1 - 2 * rows.y) * log_odds)
+    allowance = ALLOWANCE * rows.weights @ softplus((1 - 2 * rows.y) * log_odds)
     back = np.linalg.inv(design.to_terms)
     most = min(
         FEW_TERMS + round(np.bincount(rows.y, rows.weights).min() / EVENTS_A_TERM), MOST_TERMS

@@ -135,4 +135,4 @@ class Typed:
             elif about.levels and about.rare != "pooled" and OTHER in values.cat.categories:
                 values = values.mask(values == OTHER, about.levels[0])
             table[name] = values
-        return pd.DataFrame(table, self.index)
+        return pd.DataFrame(table, self.index, copy=False)
