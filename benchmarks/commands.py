@@ -4,7 +4,7 @@
     python benchmarks/commands.py --before ../released
 
 Each task runs in a fresh process, on simulated patients. A command's time includes starting Python;
-a function's is that of its second call. A row's runs take turns, for five rounds or until 40
+a function's is that of its second call. A row's runs take turns, for five rounds or until 45
 seconds have passed, and each one's best counts. R with riskRegression, and scors, are timed if they
 are installed. The largest files need 6 GB of memory.
 """
@@ -30,7 +30,7 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 PYTHON = (sys.executable, "-W", "ignore")
 FUNCTIONS, SCORE = str(HERE / "functions.py"), str(HERE / "score.R")
-ROUNDS, SECONDS_FOR_REPEATS = 5, 40
+ROUNDS, SECONDS_FOR_REPEATS = 5, 45
 DATA_FILE = re.compile(r"\d+x\d+\.(?:(?:competing\.|centres\.)?csv|xlsx)")
 EQUATION = "{intercept: -5, coefficients: {age: 0.04, x0: 0.5, x1: 0.4, sex=male: 0.2}}"
 DESIGNS = {

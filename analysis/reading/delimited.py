@@ -22,6 +22,7 @@ from analysis.reading.stored import TEXT, Annotations, may_hold
 SEPARATORS = "\t;|,"
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 SAMPLE_LINES = 200
+_NARROW = 100
 BLOCK_BYTES, SMALL_BLOCK_BYTES = 1 << 22, 1 << 20
 IDENTIFIER_NAME = re.compile(r"(?i)(\b|_|patient|subject|record)(id|no|nr|number)$")
 
@@ -75,7 +76,8 @@ def _read(path: Path, encoding: str, choose: Choice | None = None) -> pd.DataFra
             places = sorted({0, *choose(read(top).set_axis(names, axis="columns"))})
             cells = trim(body := read(source(), places), [names[place] for place in places])
             if _stands_alone(body, len(cells), last):
-                cells.attrs["unread"] = Annotations(read=cache(partial(_read, path, encoding)))
+                whole = cache(partial(_read, path, encoding))
+                cells.attrs["unread"] = Annotations({"except": places, "read": whole})
                 return cells
     body = read(source())
     sample = "".join(lines[header + 1 :])
@@ -183,7 +185,7 @@ def _read_body(
 
     names = [str(place) for place in range(width)]
     # Small blocks parse faster, but would cut every column of a wide table into many pieces.
-    block = SMALL_BLOCK_BYTES if places else BLOCK_BYTES
+    block = SMALL_BLOCK_BYTES if places or (width <= _NARROW and not may_span) else BLOCK_BYTES
     try:
         table = arrow_csv.read_csv(
             source,

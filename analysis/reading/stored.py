@@ -21,9 +21,12 @@ class Annotations(dict):
         return self
 
 
-def every_column(cells: pd.DataFrame) -> pd.DataFrame:
-    """The same rows, with any columns that were left unread."""
-    return cells.attrs["unread"]["read"]() if "unread" in cells.attrs else cells
+def every_column(cells: pd.DataFrame, first: int | None = None) -> pd.DataFrame:
+    """The same rows with all of their columns, or the `first` so many, though some were unread."""
+    unread = cells.attrs.get("unread")
+    if unread and (first is None or not set(range(first)) <= set(unread["except"])):
+        cells = unread["read"]()
+    return cells if first is None else cells.iloc[:, :first]
 
 
 def as_text(cells: pd.Series) -> pa.Array:

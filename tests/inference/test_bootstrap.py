@@ -212,6 +212,7 @@ def test_numpy_draws_what_the_kernel_draws(rows):
 def test_tables_give_the_intervals_of_the_kernel(cohort, design, monkeypatch):
     names = ["brier", "log_loss", "ece", "net_benefit", "positive_likelihood_ratio", "f1"]
     arguments = *cohort, names, [0.01, THRESHOLD, 0.99]
+    monkeypatch.setattr(blocks, "_ROWS_AT_ONCE", 70)
     with collected(), measuring.only_once():
         by_table = evaluate(*arguments, **design)
         monkeypatch.setattr(measuring.Measurer, "_suits_tables", lambda *_: False)

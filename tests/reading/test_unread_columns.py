@@ -17,7 +17,7 @@ def patients():
     generator = np.random.default_rng(0)
     risk = generator.beta(1, 4, ROWS).round(4)
     columns = {
-        "age": generator.integers(30, 90, ROWS),
+        "age": generator.integers(60, 80, ROWS),
         "smoker": generator.choice(["yes", "no"], ROWS),
         "height": generator.normal(1.7, 0.1, ROWS).round(2),
         "weight": generator.normal(80, 9, ROWS).round(1),
@@ -97,3 +97,13 @@ def test_only_the_first_column_and_the_used_are_read(name, tmp_path, monkeypatch
     cells = read_cells(path, choose=needed("Died", "risk", None, patient="none"))
     assert list(cells) == ["age", "risk", "died"]
     pd.testing.assert_frame_equal(every_column(cells), read_cells(path))
+
+
+def test_a_wide_table_whose_first_column_repeats_is_not_read_twice(tmp_path, monkeypatch):
+    table = patients().assign(age=np.arange(ROWS) // 3)
+    table = table.join(pd.DataFrame(0.5, table.index, [f"x{place}" for place in range(60)]))
+    (path := tmp_path / "a.csv").write_text(text(table))
+    monkeypatch.setattr(delimited, "SMALL_BLOCK_BYTES", 20_000)
+    cells = read_cells(path, choose=needed("died", "risk", patient=None))
+    path.unlink()
+    assert list(every_column(cells, 50)) == list(table)[:50]

@@ -53,7 +53,8 @@ class Typed:
             read = column(table if matching(table, name) else cells, name)
             about = about.labelled(labels.get(normalise(name), {}))
             settled[name], values[name] = about.typed(read[chosen], column(cells, name)[chosen])
-        frame = pd.DataFrame({name: one.array for name, one in values.items()}, cells.index[chosen])
+        arrays = {name: one.array for name, one in values.items()}
+        frame = pd.DataFrame(arrays, cells.index[chosen], copy=False)
         return cls(frame, settled).deriving(columns)
 
     def deriving(self, columns: Mapping[str, Column]) -> Self:

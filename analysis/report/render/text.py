@@ -50,13 +50,11 @@ def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
     ]
     step = max(_BLOCK_CELLS // len(columns), 2_000)
     for start in range(0, len(frame), step):
-        lines = _joined(
-            *(_safe(as_text(cells.iloc[start : start + step])) for cells in columns), by=","
-        )
-        if len(columns) == 1:
+        *others, last = (_safe(as_text(cells.iloc[start : start + step])) for cells in columns)
+        if not others:
             # An empty line would be skipped on reading.
-            lines = pc.if_else(pc.equal(lines, ""), '""', lines)
-        yield run_together(_joined(lines, "\n"))
+            last = pc.if_else(pc.equal(last.fill_null(""), ""), '""', last)
+        yield run_together(_joined(*others, _joined(last, "\n"), by=","))
 
 
 def _safe(cells: pa.Array) -> pa.Array:

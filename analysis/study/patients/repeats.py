@@ -76,6 +76,9 @@ def worth_reading(top: pd.DataFrame, used: Names) -> list[int]:
         is_varied = filled <= 2 * _MOST_EVEN * len(counts)
         if is_varied or _may_name(top, place) or names_patients(top.columns[place]):
             places.append(place)
+        if _may_name(top, place) and filled / 20 <= len(counts) < filled:
+            # `_rows_agree` is likely to ask for these.
+            places += range(min(_COMPARED_COLUMNS, top.shape[1]))
     return places
 
 
@@ -127,7 +130,7 @@ def _rows_agree(frame: pd.DataFrame, values: pd.Series) -> bool:
     if is_pair.sum() < 5 or group.max() < len(frame) / 20:
         return False
     luck = 0.0
-    for _, other in every_column(frame).iloc[:, :_COMPARED_COLUMNS].items():
+    for _, other in every_column(frame, _COMPARED_COLUMNS).items():
         codes = pd.factorize(other, use_na_sentinel=False)[0]
         is_copy = len(pd.unique(codes * (group.max() + 2) + group)) == codes.max() + 1
         if not is_copy and np.mean(np.diff(codes[order])[is_pair] == 0) > 0.95:
