@@ -72,13 +72,18 @@ def _read(path: Path, encoding: str, choose: Choice | None = None) -> pd.DataFra
     if choose and width == len(names) and len(start) > SMALL_BLOCK_BYTES:
         # Whatever is wrong with the file, reading all of it gives the right message.
         with suppress(ValueError):
-            top = pa.BufferReader(start[: start.rfind("\n", 0, SMALL_BLOCK_BYTES)].encode())
-            places = sorted({0, *choose(read(top).set_axis(names, axis="columns"))})
-            cells = trim(body := read(source(), places), [names[place] for place in places])
-            if _stands_alone(body, len(cells), last):
-                whole = cache(partial(_read, path, encoding))
-                cells.attrs["unread"] = Annotations({"except": places, "read": whole})
-                return cells
+            first = pa.BufferReader(start[: start.rfind("\n", 0, SMALL_BLOCK_BYTES)].encode())
+            top = read(first).set_axis(names, axis="columns")
+            if len(places := sorted({0, *choose(top)})) < width:
+                cells = trim(body := read(source(), places), [names[place] for place in places])
+                if _stands_alone(body, len(cells), last):
+                    unread = {
+                        "except": places,
+                        "top": top,
+                        "read": cache(partial(_read, path, encoding)),
+                    }
+                    cells.attrs["unread"] = Annotations(unread)
+                    return cells
     body = read(source())
     sample = "".join(lines[header + 1 :])
     if width == len(names) + 1 and _has_row_names(body, names[0], separator, sample):

@@ -21,6 +21,12 @@ class Annotations(dict):
         return self
 
 
+def first_rows(cells: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The top of the table with all of its columns, though some were unread."""
+    top = cells.attrs["unread"]["top"] if "unread" in cells.attrs else cells
+    return (top if len(top) >= count else every_column(cells)).head(count)
+
+
 def every_column(cells: pd.DataFrame, first: int | None = None) -> pd.DataFrame:
     """The same rows with all of their columns, or the `first` so many, though some were unread."""
     unread = cells.attrs.get("unread")

@@ -15,6 +15,7 @@ from analysis.columns import Names, normalise
 from analysis.inputs import outcome
 from analysis.notes import collected
 from analysis.reading.dates import as_dates
+from analysis.reading.stored import every_column, first_rows
 from analysis.reading.tables import interpret, read_cells
 from analysis.reading.values import as_risks, clean_name, holds_numbers, is_named_percent
 from analysis.scores.catalogue import PUBLISHED
@@ -38,9 +39,8 @@ def write_starter(data: Path, out: Path, sheet: str | None, encoding: str | None
     if out.exists() and out.stat().st_size:
         raise ValueError(f"{out} already exists. Give --out another name.")
     location = Path(os.path.relpath(data.absolute(), out.resolve().parent))
-    draft = starter(
-        read_cells(data, sheet, encoding), location.as_posix(), sheet=sheet, encoding=encoding
-    )
+    cells = read_cells(data, sheet, encoding, _worth_reading)
+    draft = starter(cells, location.as_posix(), sheet=sheet, encoding=encoding)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(draft, encoding="utf-8")
     return draft
@@ -87,15 +87,25 @@ def starter(cells: pd.DataFrame, data: str, **reading: str | None) -> str:
 
 def _columns(cells: pd.DataFrame) -> Columns:
     """The columns with names of their own. A long, plain measurement gives only its first rows."""
-    plain = {}
-    if len(cells) > 10 * GLANCE_ROWS:
-        with collected():
-            top = interpret(cells.head(GLANCE_ROWS))
-        plain = {name: values for name, values in top.items() if _is_plain_measurement(values)}
-    names = [clean_name(name) for name in cells]
+    is_long = len(cells) > 10 * GLANCE_ROWS
+    top = first_rows(cells, GLANCE_ROWS) if is_long else (cells := every_column(cells))
+    plain = _plain_measurements(top) if is_long else {}
+    names = [clean_name(name) for name in top]
     read = plain | dict(interpret(cells, (name for name in names if name not in plain)).items())
     spellings = Counter(map(normalise, names))
     return {name: read[name] for name in names if name and spellings[normalise(name)] == 1}
+
+
+def _worth_reading(top: pd.DataFrame) -> list[int]:
+    plain = _plain_measurements(top.head(GLANCE_ROWS)) if len(top) >= GLANCE_ROWS else {}
+    return [place for place, name in enumerate(top) if clean_name(name) not in plain]
+
+
+def _plain_measurements(top: pd.DataFrame) -> Columns:
+    with collected():
+        return {
+            str(name): one for name, one in interpret(top).items() if _is_plain_measurement(one)
+        }
 
 
 def _levels(values: pd.Series) -> int:

@@ -1,4 +1,4 @@
-"""`evaluate` leaves most of a long file unread, and must answer as if it had read it all."""
+"""`evaluate` and `init` leave much of a long file unread, and must answer as if they had not."""
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from analysis.reading import delimited
 from analysis.reading.stored import every_column
 from analysis.reading.tables import read_cells
 from analysis.study.patients.measured import needed
+from analysis.study.starter import starter, write_starter
 
 ROWS = 3000
 
@@ -107,3 +108,12 @@ def test_a_wide_table_whose_first_column_repeats_is_not_read_twice(tmp_path, mon
     cells = read_cells(path, choose=needed("died", "risk", patient=None))
     path.unlink()
     assert list(every_column(cells, 50)) == list(table)[:50]
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_init_drafts_what_the_whole_file_gives(copies, tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text(text(pd.concat([patients()] * copies)))
+    monkeypatch.setattr(delimited, "SMALL_BLOCK_BYTES", 50_000)
+    draft = write_starter(path, tmp_path / "study.yml", None, None)
+    assert draft == starter(read_cells(path), "a.csv")
+    assert "weight" in draft
