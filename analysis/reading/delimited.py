@@ -33,7 +33,7 @@ Choice = Callable[[pd.DataFrame], list[int]]
 def read_delimited(
     path: Path, encoding: str | None = None, choose: Choice | None = None
 ) -> pd.DataFrame:
-    """The text of every cell, indexed by row number in the file."""
+    """The text of the cells, indexed by row number in the file. See `read_cells` for `choose`."""
     try:
         return _read(path, codecs.lookup(encoding or "utf-8").name, choose)
     except (UnicodeError, pa.ArrowInvalid) as error:

@@ -145,7 +145,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def parameters(self) -> dict[str, Any]:
-        """As `export`, with its arrays left as arrays."""
+        """The fitted model as data for `frozen.parts`. It holds no patient rows."""
         if not hasattr(self, "model_"):
             raise NotFittedError("This learner has not been fitted yet. Call `fit` first.")
         return {"encoding": self.encoding_, "score": self.published, "model": self.model_}
